@@ -46,51 +46,6 @@ func (d *Dir) Shown() string { return filepath.Join(d.Path, "shown") }
 // Memory is the file in which the auto-run watcher remembers things.
 func (d *Dir) Memory() string { return filepath.Join(d.Path, "auto-run") }
 
-// The marks that commands leave on a workspace.
-const (
-	writtenMark    = "written"
-	repositoryMark = "repository"
-)
-
-// MarkWritten notes that commands can write the workspace, and whether they could remove its .git.
-func (d *Dir) MarkWritten(looseRepository bool) (err error) {
-	for mark, wanted := range map[string]bool{writtenMark: true, repositoryMark: looseRepository} {
-		if wanted && !d.has(mark) {
-			err = errors.Join(err, os.WriteFile(filepath.Join(d.Path, mark), nil, 0o600))
-		}
-	}
-	return err
-}
-
-func (d *Dir) has(mark string) bool {
-	_, err := os.Lstat(filepath.Join(d.Path, mark))
-	return err == nil
-}
-
-// WasUsed reports whether this folder has been a workspace, as far as paddock remembers.
-func WasUsed(folder string) bool { return marked(folder, lockName) }
-
-// WasWritten reports whether commands could then write it.
-func WasWritten(folder string) bool { return marked(folder, writtenMark) }
-
-// InWritten reports whether path lies in a folder that [WasWritten].
-func InWritten(path string) bool {
-	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		if WasWritten(dir) {
-			return true
-		}
-	}
-	return false
-}
-
-// WasRepository reports whether it then had a .git that they could remove.
-func WasRepository(folder string) bool { return marked(folder, repositoryMark) }
-
-func marked(folder, mark string) bool {
-	d, err := Locate(folder)
-	return err == nil && d.has(mark)
-}
-
 // Locate returns where a workspace's folder lies in the state folder, and makes nothing.
 func Locate(workspace string) (*Dir, error) {
 	state, err := places.StateDir()
