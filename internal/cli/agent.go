@@ -2,13 +2,16 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/paddock-run/paddock/agent"
+	"github.com/paddock-run/paddock/internal/journal"
 	"github.com/paddock-run/paddock/internal/run"
 )
 
@@ -32,6 +35,9 @@ The agent works in a throwaway checkout, with your uncommitted changes in it.
 Your files change only when you run "paddock apply". With --mode read-only it
 reads the workspace itself and can write nothing. PROMPT "-" reads standard input.
 
+Set its key first: CURSOR_API_KEY, ANTHROPIC_API_KEY for claude, OPENAI_API_KEY
+for codex, or GEMINI_API_KEY for acp, which is Gemini CLI unless --bin names another.
+
 The exit status is 0 if the result is ok, 1 if it is an error, 124 for a
 timeout, or 125 when paddock failed or refused.`,
 		Example: `  paddock agent cursor --model composer-2.5 'Make the tests pass'
@@ -52,6 +58,9 @@ timeout, or 125 when paddock failed or refused.`,
 		},
 	}
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if _, badValue := errors.AsType[*pflag.InvalidValueError](err); badValue {
+			return err
+		}
 		return fmt.Errorf("%w\nput -- before a prompt that starts with a dash", err)
 	})
 	o.addFlags(command)
@@ -64,11 +73,11 @@ func (o *agentOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&r.Spec.Model, "model", "", "the agent's own `ID` of a model")
 	flags.BoolVar(&o.json, "json", false, "print one JSON event a line")
 	flags.BoolVar(&r.InPlace, "in-place", false, "work in the workspace itself, not in a checkout")
-	flags.StringVar(&r.Resume, "resume", "", "continue `RUN`, in its checkout")
-	flags.DurationVar(&r.Spec.Timeout, "timeout", 0, "end the run, retries and all, after a `DURATION` such as 20m")
+	flags.Var(parsedValue(&r.Resume, notEmpty), "resume", "continue `RUN`, in its checkout")
+	flags.Var(durationValue(&r.Spec.Timeout), "timeout", "end the run, retries and all, after a `DURATION` such as 20m")
 	flags.IntVar(&r.Retries, "retries", 0, "try again up to `N` times after a rate limit or a network failure")
 	flags.Float64Var(&o.maxCost, "max-cost", 0, "end the run once it has cost `USD` dollars")
-	flags.StringVar(&o.schema, "schema", "", "the answer must match the JSON Schema in `FILE`")
+	flags.Var(parsedValue(&o.schema, notEmpty), "schema", "the answer must match the JSON Schema in `FILE`")
 	flags.StringVar(&r.Spec.Effort, "effort", "", "the agent's own `LEVEL` of reasoning, such as low or high")
 	flags.StringVar(&r.Spec.System, "system", "", "add `TEXT` to the agent's instructions")
 	flags.StringArrayVar(&r.Spec.AllowTools, "allow-tool", nil, "give the agent only the tools named, each by its `NAME`")
@@ -79,6 +88,9 @@ func (o *agentOptions) addFlags(command *cobra.Command) {
 	flags.StringArrayVar(&r.Spec.Args, "arg", nil, "pass `ARG` to the program of an acp agent")
 	flags.StringVar(&r.Spec.Provider, "provider", "", "keep an acp agent's key outside, if its `API` is anthropic, openai or gemini")
 	addPolicyFlags(command, &r.Spec.Policy)
+	_ = command.RegisterFlagCompletionFunc("resume", func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return newestRuns(prefix, journal.Run.IsAgent)
+	})
 }
 
 func (o *agentOptions) read(command *cobra.Command, args []string) (err error) {
@@ -98,18 +110,28 @@ func (o *agentOptions) read(command *cobra.Command, args []string) (err error) {
 		r.Spec.Args = append(r.Spec.Args, args[2:]...)
 	}
 	if o.schema != "" {
-		text, err := readText(o.schema, maxSchema)
-		if err != nil {
+		if r.Spec.Schema, err = readSchema(o.schema); err != nil {
 			return fmt.Errorf("--schema: %w", err)
-		}
-		if r.Spec.Schema = []byte(strings.TrimSpace(text)); len(r.Spec.Schema) == 0 {
-			return fmt.Errorf("--schema: %s is empty", o.schema)
 		}
 	}
 	if r.Spec.Prompt == "-" {
 		r.Spec.Prompt, err = readText("-", agent.MaxPrompt)
 	}
 	return err
+}
+
+func readSchema(name string) (schema json.RawMessage, err error) {
+	text, err := readText(name, maxSchema)
+	if err != nil {
+		return nil, err
+	} else if strings.TrimSpace(text) == "" {
+		return nil, fmt.Errorf("%s is empty", name)
+	}
+	err = json.Unmarshal([]byte(text), &schema)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("%s: line %d: not JSON: %w", name, 1+strings.Count(text[:syntax.Offset-1], "\n"), err)
+	}
+	return schema, err
 }
 
 func (o *agentOptions) run(out *eventPrinter) error {

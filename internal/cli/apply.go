@@ -29,7 +29,7 @@ as hooks and MCP settings, are held back until you pass --auto-run.`,
 		Example:               "  paddock apply 7f3k\n  paddock apply --auto-run 7f3k",
 		DisableFlagsInUseLine: true,
 		Args:                  oneArgument,
-		ValidArgsFunction:     completeRun,
+		ValidArgsFunction:     completeRun(isPending),
 		RunE: func(command *cobra.Command, args []string) error {
 			work, err := run.FindWork(args[0])
 			if err != nil {
@@ -78,7 +78,7 @@ func discardCommand() *cobra.Command {
 		Example:               "  paddock discard 7f3k",
 		DisableFlagsInUseLine: true,
 		Args:                  oneArgument,
-		ValidArgsFunction:     completeRun,
+		ValidArgsFunction:     completeRun(isPending),
 		RunE: func(command *cobra.Command, args []string) error {
 			id, err := run.DiscardWork(command.Context(), args[0])
 			if errors.Is(err, checkout.ErrNotPending) && !errors.Is(err, checkout.ErrNoCheckout) {

@@ -18,7 +18,7 @@ import (
 )
 
 func batchCommand() *cobra.Command {
-	var o batch.Options
+	o := batch.Options{CheckTimeout: 30 * time.Minute}
 	var maxCost float64
 	var asJSON bool
 	command := &cobra.Command{
@@ -27,7 +27,7 @@ func batchCommand() *cobra.Command {
 		Long: `Run the agent tasks in a JSON Lines file, each in its own checkout.
 
 Each line is one task:
-  {"backend": "claude", "model": "ID", "prompt": "Fix the tests", "policy": {"mode": "workspace-write"}}
+  {"backend": "claude", "prompt": "Fix the tests", "max_cost": 2, "policy": {"hide": [".env"]}}
 
 Started again, it skips what has finished. A file that lies in a workspace can
 only narrow the policy. FILE "-" is standard input.
@@ -50,8 +50,8 @@ when paddock failed or refused.`,
 	flags.IntVarP(&o.Jobs, "jobs", "j", 4, "run `N` tasks at once")
 	flags.Float64Var(&maxCost, "max-cost", 0, "stop once all tasks together, earlier starts included, have cost `USD` dollars")
 	flags.StringVar(&o.Check, "check", "", "run shell `TEXT`, such as the tests, confined in each checkout")
-	flags.DurationVar(&o.CheckTimeout, "check-timeout", 30*time.Minute, "fail a check after a `DURATION`, or 0 for never")
-	flags.DurationVar(&o.Timeout, "timeout", 0, "end each task after a `DURATION` such as 20m")
+	flags.Var(durationValue(&o.CheckTimeout), "check-timeout", "fail a check after a `DURATION`, or 0 for never (default 30m)")
+	flags.Var(durationValue(&o.Timeout), "timeout", "end each task after a `DURATION` such as 20m")
 	flags.BoolVar(&o.Again, "again", false, "forget the earlier starts, and run every task")
 	flags.BoolVar(&asJSON, "json", false, "end with one JSON object for each task, in place of the table")
 	flags.StringVar(&o.Backend, "backend", "", "the `AGENT` for tasks that name none")

@@ -28,7 +28,7 @@ patch, binary files included, which git apply takes.`,
 		Example:               "  paddock diff 7f3k\n  paddock diff --stat 7f3k\n  paddock diff 7f3k > work.patch",
 		DisableFlagsInUseLine: true,
 		Args:                  oneArgument,
-		ValidArgsFunction:     completeRun,
+		ValidArgsFunction:     completeRun(isPending),
 		RunE: func(command *cobra.Command, args []string) error {
 			work, err := run.FindWork(args[0])
 			switch {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +13,7 @@ import (
 
 func dshCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "dsh install|uninstall",
+		Use:   "dsh",
 		Short: "Add paddock's shell tools to DeepSeek Harness",
 		Long: `Add paddock's shell tools to DeepSeek Harness, or take them out.
 
@@ -23,7 +21,7 @@ On Windows the plugin adds a cmd tool beside dsh's own pwsh. Elsewhere it
 serves bash and pwsh. Each call is confined, bounded and recorded.`,
 		Example:               "  paddock dsh install\n  paddock dsh install --profile headless\n  paddock dsh uninstall",
 		DisableFlagsInUseLine: true,
-		RunE:                  func(command *cobra.Command, _ []string) error { return fmt.Errorf("expected: %s", command.UseLine()) },
+		RunE:                  func(*cobra.Command, []string) error { return errors.New("expected: paddock dsh install|uninstall") },
 	}
 	command.AddCommand(
 		profileCommand("install", "Add the plugin to a profile, or bring it up to date", installPlugin),
@@ -48,20 +46,17 @@ func profileCommand(name, short string, run func(dsh.Profile) error) *cobra.Comm
 			return run(found)
 		},
 	}
-	command.Flags().StringVar(&profile, "profile", "web", "the `name` of dsh's profile")
-	command.Flags().StringVar(&home, "home", "", "dsh's home `folder` (default $DSH_HOME, else ~/.dsh)")
+	command.Flags().StringVar(&profile, "profile", "web", "the `NAME` of dsh's profile")
+	command.Flags().StringVar(&home, "home", "", "the `DIR` that is dsh's home (default: $DSH_HOME, else ~/.dsh)")
 	return command
 }
 
 const restartDsh = "Restart dsh, and reload its page, for this to take effect."
 
 func installPlugin(profile dsh.Profile) error {
-	program, err := os.Executable()
+	program, err := lastingProgram()
 	if err != nil {
 		return err
-	}
-	if regexp.MustCompile(`/go-build(\d+/b\d+/exe|/\w\w/\w+-d)/`).MatchString(filepath.ToSlash(program)) {
-		return errors.New(`the plugin must find this program again, and "go run" does not keep it: use "go install ./cmd/paddock" first`)
 	}
 	outcome, err := profile.Install(program)
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +31,10 @@ func readText(name string, limit int) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	if len(text) > limit {
 		return "", fmt.Errorf("%s is longer than the limit of %d bytes", name, limit)
+	}
+	// With lone carriage returns for line ends, a shell would take a whole script for its first comment.
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return string(text), err
 }

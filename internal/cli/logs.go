@@ -27,7 +27,7 @@ An agent's run is shown as "paddock agent" showed it.`,
 		Example:               "  paddock logs 7f3k\n  paddock logs --follow 7f3k",
 		DisableFlagsInUseLine: true,
 		Args:                  oneArgument,
-		ValidArgsFunction:     completeRun,
+		ValidArgsFunction:     completeRun(anyRun),
 		RunE: func(command *cobra.Command, args []string) error {
 			record, err := openRecord()
 			if err != nil {

@@ -42,7 +42,7 @@ job_kill. The client starts this command: --print-config shows how to tell it to
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&client, printConfigFlag, "", "print the settings that make `CLIENT` use paddock with these flags: claude, codex, cursor or gemini")
-	flags.DurationVar(&settings.Flags.Timeout, "timeout", 0, "the `DURATION` of a call that sets none (default 2m, at most 10m)")
+	flags.Var(durationValue(&settings.Flags.Timeout), "timeout", "the `DURATION` of a call that sets none (default 2m, at most 10m)")
 	flags.BoolVar(&settings.NoBackground, "no-background", false, "offer no background jobs")
 	addPolicyFlags(command, &settings.Flags.Policy)
 	offer(command, printConfigFlag, mcpserver.Clients()...)
@@ -70,7 +70,7 @@ func printSetup(client string, flags *pflag.FlagSet, settings tool.Settings) err
 	}
 	launch := mcpserver.Launch{Args: serverArgs(flags), Confined: resolved.Policy.Mode != policy.DangerFullAccess}
 	launch.Pass = slices.DeleteFunc(resolved.Policy.Env, func(entry string) bool { return strings.Contains(entry, "=") })
-	if launch.Command, err = os.Executable(); err != nil {
+	if launch.Command, err = lastingProgram(); err != nil {
 		return err
 	}
 	setup, err := launch.Setup(client)
@@ -89,10 +89,13 @@ func serverArgs(flags *pflag.FlagSet) []string {
 	args := []string{"mcp"}
 	flags.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
+		if list, ok := flag.Value.(interface{ GetSlice() []string }); ok {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
+			if flag.Name == "workspace" {
+				value, _ = flagPath(value) // it has kept its text
+			}
 			if full, err := filepath.Abs(value); err == nil && slices.Contains([]string{"workspace", "write", "read", "hide"}, flag.Name) {
 				value = full
 			}

@@ -11,23 +11,17 @@ import (
 func addPolicyFlags(command *cobra.Command, p *policy.Policy) {
 	flags := command.Flags()
 	flags.StringVar((*string)(&p.Mode), "mode", "", "`MODE` is read-only, workspace-write (the default) or danger-full-access")
-	flags.StringVar(&p.Workspace, "workspace", "", "the `DIR` to work in (default: the enclosing git work tree, else this folder)")
-	flags.StringArrayVar(&p.Write, "write", nil, "also allow changes to `PATH`")
-	flags.StringArrayVar(&p.Read, "read", nil, "allow reading `PATH`, which is a secret or lies in the machine's /tmp")
-	flags.StringArrayVar(&p.Hide, "hide", nil, "also hide `PATH`")
-	flags.StringArrayVar(&p.Env, "env", nil, "pass on the variable `NAME` though it looks secret, or set NAME=VALUE")
+	flags.Var(parsedValue(&p.Workspace, flagPath), "workspace", "the `DIR` to work in (default: the enclosing git work tree, else this folder)")
+	flags.Var(listValue{&p.Write, flagPath}, "write", "also allow changes to `PATH`")
+	flags.Var(listValue{&p.Read, flagPath}, "read", "allow reading `PATH`, which is a secret or lies in the machine's /tmp")
+	flags.Var(listValue{&p.Hide, flagPath}, "hide", "also hide `PATH`")
+	flags.Var(listValue{&p.Env, flagVariable}, "env", "pass on the variable `NAME` though it looks secret, or set NAME=VALUE")
 	flags.StringSliceVar(&p.AllowHosts, "allow-host", nil, "allow `HOST` through the proxy: example.org, *.example.org or host:port")
 	flags.IntSliceVar(&p.AllowPorts, "allow-port", nil, "allow `PORT` on the machine's loopback")
 	flags.IntSliceVar(&p.Publish, "publish", nil, "show the sandbox's `PORT` on the machine's loopback")
 	flags.StringVar((*string)(&p.Network), "network", "", "`NETWORK` is private (the default) or host, which is unfiltered")
-	flags.Func("max-procs", "let a command and all that it starts be at most `N` processes and threads, or none for no limit", func(s string) (err error) {
-		p.MaxProcs, err = units.ParseProcsLimit(s)
-		return err
-	})
-	flags.Func("max-memory", "let a command and all that it starts use at most `SIZE` of memory, such as 2GiB, or none for no limit", func(s string) (err error) {
-		p.MaxMemory, err = units.ParseMemoryLimit(s)
-		return err
-	})
+	flags.Var(parsedValue(&p.MaxProcs, units.ParseProcsLimit), "max-procs", "limit a command's whole tree to `N` processes and threads, or none")
+	flags.Var(parsedValue(&p.MaxMemory, units.ParseMemoryLimit), "max-memory", "limit a command's whole tree to a `SIZE` of memory such as 2GiB, or none")
 
 	offer(command, "mode", string(policy.ReadOnly), string(policy.WorkspaceWrite), string(policy.DangerFullAccess))
 	offer(command, "network", string(policy.PrivateNetwork), string(policy.HostNetwork))

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,7 +35,7 @@ func Main(args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	notef("%v", err)
+	notef("%v", plainly(err))
 	return statusFailure
 }
 
@@ -45,7 +46,43 @@ func rootCommand() *cobra.Command {
 		agentCommand(), batchCommand(), replayCommand(), hookStatusCommand(), diffCommand(), applyCommand(), discardCommand(),
 		mcpCommand(), dshCommand(), runsCommand(), logsCommand(), stopCommand(), pruneCommand(), uiCommand(),
 	)
+	refineDefaults(root)
 	return root
+}
+
+// refineDefaults adds --version, and makes a mistyped command or shell one line and a failure.
+func refineDefaults(root *cobra.Command) {
+	root.Flags().Bool("version", false, "print paddock's version")
+	root.Args, root.SuggestionsMinimumDistance = noSuchCommand, 2
+	root.RunE = func(command *cobra.Command, _ []string) error {
+		if command.Flags().Changed("version") {
+			_, err := fmt.Print(versionLine())
+			return err
+		}
+		return command.Help()
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if command == root {
+			return cmp.Or(noSuchCommand(root, root.Flags().Args()), err)
+		}
+		return err
+	})
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error {
+		return errors.New("expected: paddock completion bash|zsh|fish|powershell")
+	}
+}
+
+func noSuchCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if meant := root.SuggestionsFor(args[0]); len(meant) > 0 {
+		return fmt.Errorf("unknown command %q: did you mean %q?", args[0], meant[0])
+	}
+	return fmt.Errorf(`unknown command %q: "paddock help" lists them`, args[0])
 }
 
 // rootFor spares "exec", which agents call thousands of times, the building of every other command.

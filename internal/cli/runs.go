@@ -43,14 +43,19 @@ func runsCommand() *cobra.Command {
   paddock runs --summary --since 7d`,
 		DisableFlagsInUseLine: true,
 		Args:                  cobra.MaximumNArgs(1),
-		ValidArgsFunction:     completeRun,
-		RunE:                  func(_ *cobra.Command, args []string) error { return o.list(args) },
+		ValidArgsFunction:     completeRun(anyRun),
+		RunE: func(command *cobra.Command, args []string) error {
+			if o.limit == 0 && command.Flags().Changed("limit") {
+				o.limit = math.MaxUint
+			}
+			return o.list(args)
+		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.workspace, "workspace", "", "only runs in the workspace `DIR`")
 	flags.StringVar(&o.outcome, "outcome", "", "only runs with this `OUTCOME`: "+strings.Join(journal.Outcomes(), ", "))
 	flags.StringVar(&o.since, "since", "", "only runs younger than an `AGE` such as 2h or 7d")
-	flags.UintVar(&o.limit, "limit", 0, "list at most `N` runs (default: "+strconv.Itoa(tableRows)+", or all with --json)")
+	flags.UintVar(&o.limit, "limit", 0, "list at most `N` runs, or 0 for all (default: "+strconv.Itoa(tableRows)+", or all with --json)")
 	flags.BoolVar(&o.json, "json", false, "print a JSON array, with all that is known of each run")
 	flags.BoolVar(&o.summary, "summary", false, "print sums instead: runs and cost by day and by model, and what was refused most")
 	command.MarkFlagsMutuallyExclusive("summary", "limit")
@@ -168,18 +173,4 @@ func agentLabel(run journal.Run) string {
 		label += ", cost unknown"
 	}
 	return label + "] "
-}
-
-// completeRun offers the newest ids that fit.
-func completeRun(_ *cobra.Command, args []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
-	if record, err := openRecord(); err == nil && len(args) == 0 {
-		defer record.Close()
-		for run, err := range record.Runs(journal.Filter{IDPrefix: prefix, Brief: true}) {
-			if err != nil || len(ids) == tableRows {
-				break
-			}
-			ids = append(ids, cobra.CompletionWithDesc(run.ID, printable.Line(run.Summary)))
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }

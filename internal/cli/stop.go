@@ -19,7 +19,7 @@ runs of the same session go on. RUN is an id, or enough of its start to be uniqu
 		Example:               "  paddock runs --outcome running\n  paddock stop 7f3k",
 		DisableFlagsInUseLine: true,
 		Args:                  oneArgument,
-		ValidArgsFunction:     completeRun,
+		ValidArgsFunction:     completeRun(isLive),
 		RunE: func(command *cobra.Command, args []string) error {
 			stopped, err := run.Stop(command.Context(), args[0])
 			if err != nil {

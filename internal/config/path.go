@@ -13,6 +13,7 @@ import (
 // since such a path in hide would hide nothing, in silence.
 func ExpandPath(path string) (string, error) {
 	first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
+	expanded := filepath.Clean(path)
 	switch {
 	case path == "":
 		return "", errors.New("a path is empty")
@@ -24,11 +25,28 @@ func ExpandPath(path string) (string, error) {
 		return "", fmt.Errorf("path %q is a pattern: name a file or a folder", path)
 	case first == "~":
 		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
+		if err != nil {
+			return "", err
+		}
+		expanded = filepath.Join(home, rest)
 	case strings.ContainsAny(path[:1], "~$%"):
 		return "", fmt.Errorf("path %q cannot be expanded: start it with ~/ for your home folder, or with ./ to mean it as written", path)
 	}
-	return filepath.Clean(path), nil
+	if looksUnexpanded(path) {
+		if _, err := os.Lstat(expanded); err != nil || !filepath.IsAbs(expanded) {
+			return "", fmt.Errorf("path %q has a variable or a pattern, which is not expanded: write out each file or folder", path)
+		}
+	}
+	return expanded, nil
+}
+
+// looksUnexpanded finds /home/$USER, secret?.txt and {a,b}. A relative app/$id is a name in web frameworks.
+func looksUnexpanded(path string) bool {
+	path = filepath.ToSlash(strings.TrimPrefix(path, filepath.VolumeName(path)))
+	_, braced, _ := strings.Cut(path, "{")
+	choices, _, closed := strings.Cut(braced, "}")
+	return strings.Contains(path, "?") || closed && strings.Contains(choices, ",") ||
+		strings.Contains(path, "/$") && strings.IndexAny(path, "/~") == 0
 }
 
 func workspaceFolder(name string) (string, error) {
