@@ -78,6 +78,11 @@ func printDoctor(report doctor.Report) error {
 			fmt.Fprintf(table, "  %s\t%s\n", program.Name, printable.Line(cmp.Or(program.Path, "not found")))
 		}
 	}
+	if exists(report.Config) {
+		fmt.Fprintf(table, "\nConfiguration: %s\n", printable.Line(report.Config))
+	} else if report.Config != "" {
+		fmt.Fprintf(table, "\nConfiguration: none; it would be %s\n", printable.Line(report.Config))
+	}
 	_ = table.Flush()
 	paragraphs := slices.Concat(report.Problems, report.Fixes)
 	for _, limit := range report.Limits {

@@ -4,12 +4,14 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/paddock-run/paddock/internal/config"
 	"github.com/paddock-run/paddock/internal/layout"
+	"github.com/paddock-run/paddock/internal/places"
 	"github.com/paddock-run/paddock/internal/run"
 	"github.com/paddock-run/paddock/policy"
 	"github.com/paddock-run/paddock/sandbox"
@@ -22,6 +24,7 @@ type Report struct {
 	OK          bool               `json:"ok"`
 	Enforcement policy.Enforcement `json:"enforcement"`
 	Mechanism   string             `json:"mechanism"`
+	Config      string             `json:"config"` // where the file is looked for
 	Missing     []string           `json:"missing"`
 	Checks      []Check            `json:"checks"`
 	Limits      []Limit            `json:"limits"`
@@ -59,7 +62,8 @@ func Examine(ctx context.Context) Report {
 		Enforcement: policy.None, Missing: []string{}, Checks: []Check{}, Limits: []Limit{}, Problems: []string{},
 		Shells: findShells(), Agents: find("cursor-agent", "claude", "codex", "gemini"),
 	}
-	if _, err := run.LoadConfig(); err != nil {
+	report.Config, _ = places.ConfigFile()
+	if err := checkConfig(); err != nil {
 		report.Problems = append(report.Problems, "The configuration is wrong: "+err.Error())
 	}
 	if err := tryGuards(ctx, &report); errors.Is(err, sandbox.ErrCannotConfine) {
@@ -71,6 +75,24 @@ func Examine(ctx context.Context) Report {
 	report.Mechanism, report.Fixes = diagnose(report)
 	report.OK = len(report.Problems) == 0 && !slices.ContainsFunc(report.Checks, func(c Check) bool { return c.Status == Broken })
 	return report
+}
+
+// checkConfig also tries the settings of the workspace that the user is in, whose paths may have gone.
+func checkConfig() error {
+	file, err := run.LoadConfig()
+	if err != nil {
+		return err
+	}
+	workspace, err := layout.FindWorkspace("")
+	if err != nil {
+		return nil //nolint:nilerr // a folder that is no workspace is not the file's fault
+	}
+	settings := file.For(workspace)
+	settings.Policy.Workspace = workspace
+	if _, err = layout.New(settings.Policy); err != nil {
+		return fmt.Errorf("in %s: %w", workspace, err)
+	}
+	return file.Skipped(workspace)
 }
 
 // findShells names the programs that commands would get, with the configured paths.
