@@ -111,11 +111,12 @@ func firstLine(text string) string {
 }
 
 func toolFailure(e agent.Event) string {
-	what := printable.Line(e.Outcome)
+	what, output := printable.Line(e.Outcome), e.Output
 	if e.ExitCode != nil {
 		what = fmt.Sprint("exit code ", *e.ExitCode)
+		output = strings.TrimPrefix(output, fmt.Sprintf("Exit code %d\n", *e.ExitCode)) // Claude Code's first line
 	}
-	return strings.TrimSuffix(what+": "+firstLine(e.Output), ": ")
+	return strings.TrimSuffix(what+": "+firstLine(output), ": ")
 }
 
 func (v *View) result(r agent.Result) (err error) {
