@@ -11,6 +11,7 @@ import (
 	"github.com/paddock-run/paddock/internal/places"
 	"github.com/paddock-run/paddock/internal/printable"
 	"github.com/paddock-run/paddock/internal/realpath"
+	"github.com/paddock-run/paddock/internal/run"
 	"github.com/paddock-run/paddock/policy"
 )
 
@@ -54,10 +55,7 @@ func widenings(w Work, granted policy.Policy, fetchGranted bool) (asked []string
 	return asked
 }
 
-func wider(mode, than policy.Mode) bool {
-	order := []policy.Mode{policy.ReadOnly, policy.WorkspaceWrite, policy.DangerFullAccess}
-	return than != "" && slices.Index(order, mode) > slices.Index(order, than)
-}
+func wider(mode, than policy.Mode) bool { return than != "" && run.Wider(mode, than) }
 
 // looser compares two limits. Zero is one that is not set, and below zero is "none".
 func looser[T int | int64](limit, than T) bool { return than > 0 && (limit > than || limit < 0) }
