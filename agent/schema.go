@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -12,6 +15,9 @@ func compileSchema(text json.RawMessage) (*jsonschema.Resolved, error) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(text, &schema); err != nil {
 		return nil, fmt.Errorf("the schema is not a JSON Schema: %w", err)
+	}
+	if err := cmp.Or(checkUnwrapped(&schema), checkTypes(&schema)); err != nil {
+		return nil, fmt.Errorf("bad schema: %w", err)
 	}
 	// With no loader, a reference to another document is an error and is never fetched.
 	resolved, err := schema.Resolve(nil)
@@ -23,6 +29,46 @@ func compileSchema(text json.RawMessage) (*jsonschema.Resolved, error) {
 		return resolved, nil
 	}
 	return nil, fmt.Errorf("the schema is of version %s: use draft-07 or 2020-12", schema.Schema)
+}
+
+var typeNames = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+
+// checkUnwrapped refuses the wrappers of the providers' APIs. Unknown keywords check nothing, so any answer would match.
+func checkUnwrapped(s *jsonschema.Schema) error {
+	if slices.Contains(typeNames, s.Type) || s.Types != nil || s.Properties != nil || s.Ref != "" {
+		return nil
+	}
+	for _, member := range []string{"schema", "json_schema", "input_schema", "parameters"} {
+		if _, wraps := s.Extra[member].(map[string]any); wraps {
+			return fmt.Errorf("this is a wrapper around one: give only what its member %q holds", member)
+		}
+	}
+	return nil
+}
+
+// checkTypes refuses a misspelt type, which the library finds only in an answer that has been paid for.
+func checkTypes(s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	for _, name := range append([]string{s.Type}, s.Types...) {
+		if name != "" && !slices.Contains(typeNames, name) {
+			return fmt.Errorf("unknown type %.64q: the types are %s", name, strings.Join(typeNames, ", "))
+		}
+	}
+	inner := slices.Concat(s.PrefixItems, s.ItemsArray, s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{
+		s.Items, s.AdditionalItems, s.Contains, s.UnevaluatedItems, s.AdditionalProperties, s.PropertyNames,
+		s.UnevaluatedProperties, s.Not, s.If, s.Then, s.Else,
+	})
+	for _, named := range []map[string]*jsonschema.Schema{s.Defs, s.Definitions, s.Properties, s.PatternProperties, s.DependentSchemas, s.DependencySchemas} {
+		inner = slices.AppendSeq(inner, maps.Values(named))
+	}
+	for _, each := range inner {
+		if err := checkTypes(each); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // holdTo fails a result whose answer does not match the schema. No agent can be trusted to have checked it.
