@@ -44,7 +44,7 @@ as hooks and MCP settings, are held back until you pass --auto-run.`,
 			defer stop()
 			outcome, err := work.Apply(ctx, options)
 			if _, ok := errors.AsType[*checkout.ConflictError](err); ok {
-				notef("%v\nundo your side and apply again, or take what fits with: paddock diff %s | git apply --reject", err, work.ID)
+				notef("%v\n%s", err, run.ConflictAdvice(work))
 				return exitStatus(statusConflict)
 			} else if err != nil {
 				return err

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,6 +53,10 @@ patch, binary files included, which git apply takes.`,
 			}
 			if work.State == checkout.Applied {
 				notef("this work was applied")
+			} else if work.State == checkout.Pending {
+				for _, path := range slices.Sorted(maps.Keys(work.AutoRunFiles())) {
+					notef("auto-run file: %s (paddock apply holds it back; git apply does not)", printable.Line(path))
+				}
 			}
 			noteLeftOutOf(work)
 			return err

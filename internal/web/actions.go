@@ -27,7 +27,7 @@ func (c *Console) apply(w http.ResponseWriter, r *http.Request) error {
 	// Closing the tab does not call it off half-way.
 	_, err = work.Apply(context.WithoutCancel(r.Context()), checkout.ApplyOptions{AutoRun: r.PostFormValue("auto-run") == "on"})
 	if _, ok := errors.AsType[*checkout.ConflictError](err); ok {
-		err = fmt.Errorf("%w\n\nUndo your side and apply again, or take what fits with:\npaddock diff %s | git apply --reject", err, work.ID)
+		err = fmt.Errorf("%w\n\n%s", err, run.ConflictAdvice(work))
 	}
 	return c.conclude(w, r, "runs/"+work.ID+"/changes", "Not applied", err)
 }
