@@ -39,6 +39,16 @@ func (f *File) Skipped(workspace string) error {
 	return nil
 }
 
+// Inside returns the PATH of each section that holds dir and yet does not apply there, as it is only a part of the workspace.
+func (f *File) Inside(workspace, dir string) (names []string) {
+	for _, s := range f.sections {
+		if place := realpath.Of(s.folder); place != workspace && policy.Within(place, workspace) && policy.Within(dir, place) {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
 // match returns the sections that lead to workspace or above it, the most specific last.
 func (f *File) match(workspace string) []match {
 	var matches []match

@@ -12,6 +12,7 @@ import (
 	"github.com/paddock-run/paddock/internal/config"
 	"github.com/paddock-run/paddock/internal/layout"
 	"github.com/paddock-run/paddock/internal/places"
+	"github.com/paddock-run/paddock/internal/realpath"
 	"github.com/paddock-run/paddock/internal/run"
 	"github.com/paddock-run/paddock/policy"
 	"github.com/paddock-run/paddock/sandbox"
@@ -63,7 +64,8 @@ func Examine(ctx context.Context) Report {
 		Shells: findShells(), Agents: find("cursor-agent", "claude", "codex", "gemini"),
 	}
 	report.Config, _ = places.ConfigFile()
-	if err := checkConfig(); err != nil {
+	configFixes, err := checkConfig()
+	if err != nil {
 		report.Problems = append(report.Problems, "The configuration is wrong: "+err.Error())
 	}
 	if err := tryGuards(ctx, &report); errors.Is(err, sandbox.ErrCannotConfine) {
@@ -73,26 +75,31 @@ func Examine(ctx context.Context) Report {
 		report.Problems = append(report.Problems, "The guards could not be tried: "+err.Error())
 	}
 	report.Mechanism, report.Fixes = diagnose(report)
+	report.Fixes = append(report.Fixes, configFixes...)
 	report.OK = len(report.Problems) == 0 && !slices.ContainsFunc(report.Checks, func(c Check) bool { return c.Status == Broken })
 	return report
 }
 
 // checkConfig also tries the settings of the workspace that the user is in, whose paths may have gone.
-func checkConfig() error {
+func checkConfig() (fixes []string, err error) {
 	file, err := run.LoadConfig()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	workspace, err := layout.FindWorkspace("")
 	if err != nil {
-		return nil //nolint:nilerr // a folder that is no workspace is not the file's fault
+		return nil, nil //nolint:nilerr // a folder that is no workspace is not the file's fault
+	}
+	for _, name := range file.Inside(workspace, realpath.Of(".")) {
+		fixes = append(fixes, fmt.Sprintf("The section [workspace.%q] does not apply here, since the workspace is all of %s.\n"+
+			"Name that folder in the section, or pass --workspace.", name, workspace))
 	}
 	settings := file.For(workspace)
 	settings.Policy.Workspace = workspace
 	if _, err = layout.New(settings.Policy); err != nil {
-		return fmt.Errorf("in %s: %w", workspace, err)
+		return fixes, fmt.Errorf("in %s: %w", workspace, err)
 	}
-	return file.Skipped(workspace)
+	return fixes, file.Skipped(workspace)
 }
 
 // findShells names the programs that commands would get, with the configured paths.
