@@ -20,7 +20,7 @@ type attempt struct {
 	verify func()
 }
 
-// Twenty kinds, of fifty kills each in the long form.
+// Each kind has fifty kills in the long form.
 func TestKill(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -31,6 +31,7 @@ func TestKill(t *testing.T) {
 		{"exec", duringExec(), []string{paddockName, holderName}},
 		{"unconfined-exec", duringExec("--mode=danger-full-access"), []string{paddockName, holderName}},
 		{"lesser-exec", duringExec(), []string{paddockName, holderName}},
+		{"limited-exec", duringExec(procsFlag), []string{paddockName, holderName}},
 		{"jobs", duringJobs, []string{paddockName, holderName}},
 		{"lesser-jobs", duringJobs, []string{paddockName}},
 		{"agent", duringAgent, []string{paddockName, holderName, agentName}},
@@ -46,6 +47,8 @@ func TestKill(t *testing.T) {
 			isolate(t, victim+"-in-"+c.during, func(l *lab) {
 				if strings.HasPrefix(c.during, "lesser-") {
 					l.withoutNamespaces()
+				} else if strings.HasPrefix(c.during, "limited-") {
+					l.needLimit(procsFlag)
 				}
 				l.killRepeatedly(victim, c.start)
 			})

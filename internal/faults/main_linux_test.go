@@ -114,7 +114,9 @@ func isolateWith(t *testing.T, name string, attributes *syscall.SysProcAttr, tes
 			"-paddock="+*binary, fmt.Sprint("-long=", *long), fmt.Sprint("-seed=", *seed))
 		cmd.SysProcAttr = attributes
 		output, err := cmd.CombinedOutput()
-		if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
+		if t.Logf("%s", output); err == nil && strings.Contains(string(output), "--- SKIP: "+t.Name()+" ") {
+			t.SkipNow()
+		} else if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
 			t.Errorf("with -seed=%d: %v", *seed, err)
 		}
 	})

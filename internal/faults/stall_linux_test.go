@@ -113,7 +113,7 @@ func (s stalled) resume() <-chan struct{} {
 	return drained
 }
 
-// pause is longer than paddock waits for a reader after a deadline, and no deadline is set.
+// pause stalls a call that has no deadline: in the long form, for longer than paddock would wait after one.
 func (s stalled) pause() <-chan struct{} {
 	s.awaitFull()
 	time.Sleep(time.Duration(rounds(2, 15)) * time.Second)
