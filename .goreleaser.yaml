@@ -49,6 +49,7 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/paddock/copyright, file_info: *readable }
       - { src: README.md, dst: /usr/share/doc/paddock/README.md, file_info: *readable }
       - { src: docs/*.md, dst: /usr/share/doc/paddock/docs/, file_info: *readable }
+      - { src: docs/images/*, dst: /usr/share/doc/paddock/docs/images/, file_info: *readable }
 
 checksum:
   name_template: checksums.txt

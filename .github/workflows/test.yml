@@ -23,6 +23,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
+          check-latest: true
       - name: Try the guards on the machine as it comes
         run: go run ./cmd/paddock doctor
       - name: Allow user namespaces
@@ -36,3 +37,5 @@ jobs:
         env:
           # The runners lack the newest Landlock, the agents and the recorded streams. Their tests must skip, not fail.
           CI: ""
+      - name: Look for known vulnerabilities
+        run: go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
