@@ -9,6 +9,7 @@ import (
 
 	"github.com/paddock-run/paddock/internal/git"
 	"github.com/paddock-run/paddock/internal/realpath"
+	"github.com/paddock-run/paddock/policy"
 )
 
 // maxIncludeDepth is git's own limit.
@@ -101,7 +102,7 @@ func (s *survey) isHarmless(entry git.Entry, gitDir string) bool {
 		return false
 	}
 	tree := s.findIn(gitDir, entry.Value).path
-	return within(s.reach.workspace, tree) && tree != s.reach.workspace &&
+	return policy.Within(tree, s.reach.workspace) && tree != s.reach.workspace &&
 		!strings.Contains(strings.ToLower(tree[len(s.reach.workspace):])+separator, separator+".git"+separator)
 }
 

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"slices"
 	"strings"
+
+	"github.com/paddock-run/paddock/policy"
 )
 
 type guarded struct {
@@ -34,10 +36,10 @@ func (s *survey) finishGuards() {
 	for _, g := range s.guards {
 		guard := Guard{Path: g.path, ReadOnly: g.readOnly}
 		covered := slices.ContainsFunc(s.next.guards, func(other Guard) bool {
-			return other == guard || other.ReadOnly && within(other.Path, g.path)
+			return other == guard || other.ReadOnly && policy.Within(g.path, other.Path)
 		})
 		// A read-only folder would override the exemption of a file in it.
-		holdsExempt := g.readOnly && slices.ContainsFunc(s.reach.exempt, func(path string) bool { return within(g.path, path) })
+		holdsExempt := g.readOnly && slices.ContainsFunc(s.reach.exempt, func(path string) bool { return policy.Within(path, g.path) })
 		if covered || holdsExempt || s.isExempt(g.path) || !s.reach.canWrite(g.path) || slices.Contains(s.reach.roots, g.path) {
 			continue
 		}

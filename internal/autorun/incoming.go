@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/paddock-run/paddock/policy"
 )
 
 // sought is a path at which an auto-run file was looked for, and where it led.
@@ -67,7 +69,7 @@ func Expect(options Options, paths []string) *Incoming {
 
 func (in *Incoming) add(list []string, paths ...string) []string {
 	for _, one := range paths {
-		if one != "" && within(in.workspace, one) {
+		if one != "" && policy.Within(one, in.workspace) {
 			list = append(list, strings.ToLower(filepath.ToSlash(filepath.Join(".", one[len(in.workspace):]))))
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/paddock-run/paddock/internal/git"
 	"github.com/paddock-run/paddock/internal/realpath"
+	"github.com/paddock-run/paddock/policy"
 )
 
 const separator = string(filepath.Separator)
@@ -54,7 +54,7 @@ func userConfigs(home string) []string {
 // to it. An inner root would not do: a command can swap it for a link.
 func (r *reach) rootOf(path string) (root, name string, ok bool) {
 	for _, root := range r.roots {
-		if within(root, path) {
+		if policy.Within(path, root) {
 			return root, filepath.Join(".", path[len(root):]), true
 		}
 	}
@@ -65,7 +65,7 @@ func (r *reach) canWrite(path string) bool { return withinAny(r.roots, path) }
 
 // inProject reports whether path is in the workspace or in one of its git folders.
 func (r *reach) inProject(path string) bool {
-	return within(r.workspace, path) || withinAny(r.gitDirs, path)
+	return policy.Within(path, r.workspace) || withinAny(r.gitDirs, path)
 }
 
 // foldersDownTo returns dir and the folders above it that are inside the workspace.
@@ -73,20 +73,14 @@ func (r *reach) foldersDownTo(dir string) (folders []string) {
 	if dir == "" || dir == r.workspace {
 		return nil
 	}
-	for dir = realPath(dir); dir != r.workspace && within(r.workspace, dir); dir = filepath.Dir(dir) {
+	for dir = realPath(dir); dir != r.workspace && policy.Within(dir, r.workspace); dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	return folders
 }
 
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
-	return ok && (rest == "" || strings.HasPrefix(rest, separator))
-}
-
 func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(path, dir) })
 }
 
 func realPath(path string) string {

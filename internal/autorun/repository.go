@@ -6,6 +6,7 @@ import (
 
 	"github.com/paddock-run/paddock/internal/git"
 	"github.com/paddock-run/paddock/internal/realpath"
+	"github.com/paddock-run/paddock/policy"
 )
 
 // repository is a git folder: a repository's main one, or a linked work tree's.
@@ -74,7 +75,7 @@ func (s *survey) commonDir(dir string, in scope) *repository {
 	if v := s.vet(path, pointer, in, runs, remedy{}); len(v.refused) > 0 || common.path == dir {
 		return nil
 	}
-	if in.primary && !within(s.reach.workspace, common.path) && common.exists() {
+	if in.primary && !policy.Within(common.path, s.reach.workspace) && common.exists() {
 		s.guardCheckout(common.path)
 	}
 	return s.gitDir(common, in)
@@ -103,7 +104,7 @@ func (s *survey) linkedWorkTrees(main *repository, in scope) {
 		if guarded && elsewhere {
 			s.guardCheckout(dir.path)
 		}
-		if tree.exists() && within(s.reach.workspace, tree.path) {
+		if tree.exists() && policy.Within(tree.path, s.reach.workspace) {
 			s.linkedTrees = append(s.linkedTrees, tree.path)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/paddock-run/paddock/policy"
 )
 
 // fileClock returns a time that no file changed from now on will be stamped before.
@@ -21,7 +23,7 @@ func gitMayBeRunning(dir string) bool {
 	processes, err := os.ReadDir("/proc")
 	for _, process := range processes {
 		base := "/proc/" + process.Name()
-		if cwd, err := os.Readlink(base + "/cwd"); err != nil || !within(dir, cwd) {
+		if cwd, err := os.Readlink(base + "/cwd"); err != nil || !policy.Within(cwd, dir) {
 			continue
 		}
 		if name, _ := os.ReadFile(base + "/comm"); string(name) == "git\n" {

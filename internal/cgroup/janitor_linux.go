@@ -12,13 +12,13 @@ import (
 	"github.com/paddock-run/paddock/internal/holder"
 )
 
-// JanitorName is the argv[0] that makes a process a janitor.
-const JanitorName = "paddock-janitor"
+// janitorName is the argv[0] that makes a process a janitor.
+const janitorName = "paddock-janitor"
 
 // A janitor waits for its parent to die, lets the holders end their commands, and removes the base.
 // No holder can: it may be dead too, and in namespaces it sees cgroups read-only.
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != JanitorName || !strings.HasPrefix(filepath.Base(os.Args[1]), basePrefix) {
+	if len(os.Args) != 2 || os.Args[0] != janitorName || !strings.HasPrefix(filepath.Base(os.Args[1]), basePrefix) {
 		return
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin)
@@ -30,7 +30,7 @@ type janitor struct{ cmd *exec.Cmd }
 
 func startJanitor(base string) (*janitor, error) {
 	cmd := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{JanitorName, base}, Dir: "/", Env: []string{"GOMAXPROCS=1"},
+		Path: "/proc/self/exe", Args: []string{janitorName, base}, Dir: "/", Env: []string{"GOMAXPROCS=1"},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	_, err := cmd.StdinPipe() // cmd keeps it open until Wait

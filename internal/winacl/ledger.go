@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/paddock-run/paddock/internal/atomicfile"
 )
 
 // Ledger is the state folder, in which the grants are listed, one JSON object a line.
@@ -85,10 +87,7 @@ func (l Ledger) save(records []record) error {
 	for _, r := range records {
 		_ = encoder.Encode(r)
 	}
-	if err := os.WriteFile(l.file()+".new", data.Bytes(), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(l.file()+".new", l.file())
+	return atomicfile.Write(l.file(), data.Bytes())
 }
 
 // Record lists a grant before it is applied, so that none is ever made that cannot be found.
