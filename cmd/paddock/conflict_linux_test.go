@@ -35,4 +35,7 @@ func TestGitApplyIsNotOfferedForAutoRunFiles(t *testing.T) {
 	if got := s.paddock("diff", id); !strings.Contains(got.stderr, "auto-run file: .mcp.json") {
 		t.Errorf("%+v", got)
 	}
+	if got := s.paddock("__complete", "apply", ""); !strings.HasPrefix(got.stdout, id) {
+		t.Errorf("the work is still pending, and is not offered: %+v", got)
+	}
 }

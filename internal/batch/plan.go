@@ -23,8 +23,8 @@ import (
 	"github.com/paddock-run/paddock/shell"
 )
 
-// MaxJobs is the most that [Options.Jobs] may be.
-const MaxJobs = 64
+// maxJobs is the most that [Options.Jobs] may be.
+const maxJobs = 64
 
 // Options is what the command line says of a batch.
 type Options struct {
@@ -52,8 +52,8 @@ type Options struct {
 
 func (o Options) validate() error {
 	switch {
-	case o.Jobs < 1 || o.Jobs > MaxJobs:
-		return fmt.Errorf("--jobs must be from 1 to %d", MaxJobs)
+	case o.Jobs < 1 || o.Jobs > maxJobs:
+		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
 	case o.MaxCost != nil && (!(*o.MaxCost > 0) || math.IsInf(*o.MaxCost, 0)):
 		return errors.New("--max-cost must be a number of dollars above zero")
 	case o.Timeout < 0 || o.CheckTimeout < 0:

@@ -53,17 +53,23 @@ patch, binary files included, which git apply takes.`,
 			}
 			if work.State == checkout.Applied {
 				notef("this work was applied")
-			} else if work.State == checkout.Pending {
-				for _, path := range slices.Sorted(maps.Keys(work.AutoRunFiles())) {
-					notef("auto-run file: %s (paddock apply holds it back; git apply does not)", printable.Line(path))
-				}
 			}
+			noteAutoRunOf(work)
 			noteLeftOutOf(work)
 			return err
 		},
 	}
 	command.Flags().BoolVar(&stat, "stat", false, "list the files, with the lines added and removed")
 	return command
+}
+
+func noteAutoRunOf(work *run.Work) {
+	if work.State != checkout.Pending {
+		return
+	}
+	for _, path := range slices.Sorted(maps.Keys(work.AutoRunFiles())) {
+		notef("auto-run file: %s (paddock apply holds it back; git apply does not)", printable.Line(path))
+	}
 }
 
 func noteLeftOutOf(work *run.Work) {
