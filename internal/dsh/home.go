@@ -56,10 +56,13 @@ func steeringOf(home string) steering {
 // exposedBy reports whether a command that can write these folders could change one of the paths, or a link on the way.
 // It fails for a folder that hiding them would take away.
 func (s steering) exposedBy(writable []string) (exposed bool, err error) {
+	var dirs []string
+	for _, dir := range writable {
+		dirs = append(dirs, realpath.Of(dir))
+	}
 	for i, path := range s {
 		place, links := realpath.Trace(path)
-		for _, dir := range writable {
-			dir = realpath.Of(dir)
+		for _, dir := range dirs {
 			// Other folders in the home itself steer nothing.
 			if dir == place || policy.Within(dir, place) && (i > 0 || policy.Within(dir, filepath.Join(place, "profiles"))) {
 				return true, fmt.Errorf("commands are not given %s, since it holds the settings and plugins that dsh runs: use another folder", dir)

@@ -26,6 +26,9 @@ func Trace(path string) (resolved string, links []string) {
 		cwd, _ := os.Getwd()
 		path = Join(cwd, path)
 	}
+	if hasNoLinks(path) {
+		return filepath.Clean(path), nil
+	}
 	resolved, err := Walk(path, func(step string) (string, bool) {
 		target, isLink := Readlink(step)
 		if isLink {
