@@ -60,8 +60,9 @@ func (s steering) exposedBy(writable []string) (exposed bool, err error) {
 	for _, dir := range writable {
 		dirs = append(dirs, realpath.Of(dir))
 	}
+	trace := realpath.Tracer()
 	for i, path := range s {
-		place, links := realpath.Trace(path)
+		place, links := trace(path)
 		for _, dir := range dirs {
 			// Other folders in the home itself steer nothing.
 			if dir == place || policy.Within(dir, place) && (i > 0 || policy.Within(dir, filepath.Join(place, "profiles"))) {

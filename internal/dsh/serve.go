@@ -21,8 +21,10 @@ type server struct {
 	writing sync.Mutex
 	out     *json.Encoder
 
-	mu   sync.Mutex
-	open map[int]*exchange
+	mu     sync.Mutex
+	open   map[int]*exchange
+	calls  sync.WaitGroup
+	closed bool
 }
 
 // exchange is one call, and the job that it may become.
@@ -42,37 +44,33 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, warn func(error)) e
 		return err
 	}
 	defer s.boxes.close()
-	var calls sync.WaitGroup
-	defer calls.Wait()
+	defer s.awaitCalls()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	incoming := make(chan request)
 	go func() {
-		for {
+		for ctx.Err() == nil {
 			var r request
 			if err := requests.Decode(&r); err != nil {
 				stop(err)
 				return
 			}
-			select {
-			case incoming <- r:
-			case <-ctx.Done():
-				return
-			}
+			s.dispatch(ctx, r)
 		}
 	}()
-	for {
-		select {
-		case r := <-incoming:
-			s.dispatch(ctx, r, &calls)
-		case <-ctx.Done():
-			if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
-				return err
-			}
-			return nil
-		}
+	<-ctx.Done()
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
+		return err
 	}
+	return nil
+}
+
+// awaitCalls lets no more begin, and waits for those that have.
+func (s *server) awaitCalls() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.calls.Wait()
 }
 
 func (s *server) greet(requests *json.Decoder, warn func(error)) error {
@@ -108,16 +106,17 @@ func (s *server) write(r reply) {
 	_ = s.out.Encode(r)
 }
 
-func (s *server) dispatch(ctx context.Context, r request, calls *sync.WaitGroup) {
+func (s *server) dispatch(ctx context.Context, r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.open[r.ID]
 	switch {
+	case s.closed:
 	case e == nil && r.Call != nil:
 		e = &exchange{server: s, id: r.ID, answers: make(chan string, 1)}
 		ctx, e.cancel = context.WithCancel(ctx)
 		s.open[r.ID] = e
-		calls.Go(func() { e.finish(e.run(ctx, r.Call)) })
+		s.calls.Go(func() { e.finish(e.run(ctx, r.Call)) })
 	case e == nil: // it has just ended
 	case r.Cancel:
 		e.cancel()

@@ -21,7 +21,23 @@ func Of(path string) string {
 }
 
 // Trace is [Of], and also returns the real place of each link that was followed.
-func Trace(path string) (resolved string, links []string) {
+func Trace(path string) (resolved string, links []string) { return trace(path, Readlink) }
+
+// Tracer returns a [Trace] for many paths at one moment. It looks at each step that they share once.
+func Tracer() func(path string) (resolved string, links []string) {
+	targets := map[string]string{} // no link has an empty target
+	readlink := func(step string) (string, bool) {
+		target, known := targets[step]
+		if !known {
+			target, _ = Readlink(step)
+			targets[step] = target
+		}
+		return target, target != ""
+	}
+	return func(path string) (string, []string) { return trace(path, readlink) }
+}
+
+func trace(path string, readlink func(step string) (target string, isLink bool)) (resolved string, links []string) {
 	if !filepath.IsAbs(path) {
 		cwd, _ := os.Getwd()
 		path = Join(cwd, path)
@@ -30,7 +46,7 @@ func Trace(path string) (resolved string, links []string) {
 		return filepath.Clean(path), nil
 	}
 	resolved, err := Walk(path, func(step string) (string, bool) {
-		target, isLink := Readlink(step)
+		target, isLink := readlink(step)
 		if isLink {
 			links = append(links, step)
 		}

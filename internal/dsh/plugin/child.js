@@ -1,7 +1,6 @@
 // The one long-lived paddock behind the plugin. It starts again at the first call after it has died.
 import { spawn } from 'node:child_process'
 import { parse } from 'node:path'
-import { createInterface } from 'node:readline'
 
 /** @import { Call, Exchange, Reply, Request, ToolText } from './dsh.d.ts' */
 
@@ -44,7 +43,14 @@ class Child {
       process.stderr.write(text)
       this.#lastWords = (this.#lastWords + text).slice(-lastWordsKept)
     })
-    createInterface({ input: child.stdout }).on('line', line => this.#receive(line))
+    // node:readline takes a twentieth of a short call.
+    let begun = ''
+    child.stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
+      const lines = text.split('\n')
+      lines[0] = begun + lines[0]
+      begun = lines.pop() ?? ''
+      for (const line of lines) this.#receive(line)
+    })
     this.#closed = new Promise(resolve => child.on('close', resolve)).then(status => {
       const refused = status === 125 && this.#lastWords.trim()
       for (const [id, listen] of this.#listeners) listen({ id, error: refused || cause, last: true })
