@@ -53,7 +53,7 @@ func (c *copier) open(repo git.Repository, base string) (*source, error) {
 	indexed := make(chan error, 1)
 	go func() { indexed <- s.readIndex() }()
 	s.objects = slices.DeleteFunc(repo.ObjectDirs(), c.options.hides)
-	if s.settings, err = c.program.Settings(c.ctx, repo.Dir); errors.Is(err, git.ErrNoProgram) {
+	if s.settings, err = c.program.Settings(c.ctx, repo); errors.Is(err, git.ErrNoProgram) {
 		err = nil
 	}
 	if err = errors.Join(err, <-indexed); err != nil {

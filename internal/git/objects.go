@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // ID names an object. The zero ID names none.
@@ -114,25 +113,15 @@ func (o Own) WriteBlob(content io.Reader, size int64) (ID, error) {
 	return o.write("blob", content, size)
 }
 
-// A compressor holds a megabyte of tables.
-var compressors sync.Pool
-
 func (o Own) write(kind string, content io.Reader, size int64) (ID, error) {
 	file, err := os.CreateTemp(filepath.Join(o.Dir, "objects"), "tmp_")
 	if err != nil {
 		return ID{}, err
 	}
-	buffered := bufio.NewWriterSize(file, 32<<10)
-	compressor, ok := compressors.Get().(*zlib.Writer)
-	if !ok {
-		compressor, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	}
-	defer compressors.Put(compressor)
-	compressor.Reset(buffered)
 	sum, start := o.Hash.new(), header(kind, size)
-	_, err = io.CopyN(io.MultiWriter(sum, compressor), io.MultiReader(bytes.NewReader(start), content), int64(len(start))+size)
+	err = deflate(file, io.TeeReader(io.MultiReader(bytes.NewReader(start), io.LimitReader(content, size)), sum), int64(len(start))+size)
 	id := IDOf(sum.Sum(nil))
-	if err = errors.Join(err, compressor.Close(), buffered.Flush(), file.Close()); err == nil {
+	if err = errors.Join(err, file.Close()); err == nil {
 		// Windows may refuse to replace an object that another goroutine has just stored.
 		if err = errors.Join(os.MkdirAll(filepath.Dir(o.path(id)), 0o700), os.Rename(file.Name(), o.path(id))); err == nil {
 			return id, nil

@@ -66,39 +66,6 @@ func QuotePath(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
-// Setting is one value of the user's git config.
-type Setting struct {
-	Key, Value string
-	// Local is true for a value from the repository, which a command could have written.
-	Local bool
-}
-
-// Settings returns the config that applies in a git folder, includes and all, later values last.
-// Listing it runs nothing that it names.
-func (p Program) Settings(ctx context.Context, gitDir string) (settings []Setting, err error) {
-	// An included file may be a FIFO.
-	ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Second, errors.New("a config file cannot be read to its end"))
-	defer cancel()
-	env := []string{"GIT_DIR=" + gitDir}
-	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	var list bytes.Buffer
-	if err := p.run(ctx, filepath.Dir(string(p)), Call{Args: []string{"config", "--list", "--show-scope", "-z"}, Stdout: &list}, env); err != nil {
-		return nil, err
-	}
-	for fields := strings.Split(list.String(), "\x00"); len(fields) >= 2; fields = fields[2:] {
-		key, value, hasValue := strings.Cut(fields[1], "\n")
-		if !hasValue {
-			value = "true"
-		}
-		settings = append(settings, Setting{key, value, fields[0] == "local" || fields[0] == "worktree"})
-	}
-	return settings, nil
-}
-
 func (p Program) run(ctx context.Context, dir string, call Call, env []string) error {
 	if p == "" {
 		return ErrNoProgram
