@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/paddock-run/paddock/internal/atomicfile"
 	"github.com/paddock-run/paddock/internal/realpath"
 )
 
@@ -83,7 +84,7 @@ func (s Store) Resume(ctx context.Context, earlierID, newID string, options Opti
 				return err
 			}
 			if c.record, err = f.reopen(ctx, r, options); err == nil {
-				err = replaceFile(filepath.Join(s.dir(), newID), []byte(filepath.Base(string(f))))
+				err = atomicfile.Write(filepath.Join(s.dir(), newID), []byte(filepath.Base(string(f))))
 			}
 			if err != nil {
 				_ = c.running.Close()

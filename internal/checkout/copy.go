@@ -103,6 +103,11 @@ func (c *copier) folder(from, to *os.Root, at place) error {
 	}
 	at.shortcut = openShortcut(from, to)
 	defer at.shortcut.close()
+	return c.inBatches(entries, func(batch []fs.FileInfo) error { return c.entries(from, to, batch, at) })
+}
+
+// entries copies some of what the folder at holds.
+func (c *copier) entries(from, to *os.Root, entries []fs.FileInfo, at place) (err error) {
 	files := make([]original, 0, len(entries))
 	for _, info := range entries {
 		if err := c.ctx.Err(); err != nil {

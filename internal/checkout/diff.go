@@ -40,6 +40,13 @@ func (f folder) diff(ctx context.Context, r *record, changes []change, output io
 
 // measure counts the lines of each change, and joins the two halves of each rename. Without git it does neither.
 func (f folder) measure(ctx context.Context, r *record) error {
+	if f.program(r) != "" && countPlainly(f.own(r), r.Changes) {
+		return nil
+	}
+	return f.measureByGit(ctx, r)
+}
+
+func (f folder) measureByGit(ctx context.Context, r *record) error {
 	var counts strings.Builder
 	if err := f.diff(ctx, r, r.Changes, &counts, "--numstat", "-z"); errors.Is(err, git.ErrNoProgram) {
 		return nil

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/paddock-run/paddock/internal/scratch"
 )
 
 // MaxAge is how long the remains of a checkout are kept, unless they are pruned.
@@ -25,13 +27,10 @@ const (
 func (s Store) Evict(age time.Duration) (int, error) { return s.evict(age, time.Time{}) }
 
 func (s Store) evictDaily() {
-	mark := filepath.Join(s.dir(), evictedMark)
-	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
-		return
-	}
-	if _, err := s.evict(MaxAge, time.Now().Add(evictTime)); !errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = os.WriteFile(mark, []byte("\n"), 0o600)
-	}
+	scratch.Daily(filepath.Join(s.dir(), evictedMark), func() error {
+		_, err := s.evict(MaxAge, time.Now().Add(evictTime))
+		return err
+	})
 }
 
 func (s Store) evict(age time.Duration, deadline time.Time) (evicted int, err error) {

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -44,6 +46,28 @@ func (c crew) share(job func() error) error {
 		return nil
 	}
 	return job()
+}
+
+// inBatches shares the entries of one folder with whoever is idle, and returns once all are done.
+func (c crew) inBatches(entries []fs.FileInfo, do func([]fs.FileInfo) error) error {
+	const size = 16
+	var next atomic.Int64
+	work := func() (err error) {
+		for err == nil {
+			start := int(next.Add(size)) - size
+			if start >= len(entries) {
+				break
+			}
+			err = do(entries[start:min(start+size, len(entries))])
+		}
+		return err
+	}
+	// One helper is enough: the kernel adds one name to a folder at a time.
+	helped := make(chan error, 1)
+	if len(entries) <= 2*size || !c.group.TryGo(func() error { err := work(); helped <- err; return err }) {
+		return work()
+	}
+	return cmp.Or(work(), <-helped)
 }
 
 // finish starts with one job, and waits for all that come of it.

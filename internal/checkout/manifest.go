@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paddock-run/paddock/internal/atomicfile"
 	"github.com/paddock-run/paddock/internal/git"
 )
 
@@ -129,7 +130,7 @@ func (f folder) saveManifest(m *manifest) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(f.path(manifestName), encoded)
+	return atomicfile.Write(f.path(manifestName), encoded)
 }
 
 func (f folder) loadManifest(r *record) (*manifest, error) {

@@ -2,11 +2,11 @@ package checkout
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
 
+	"github.com/paddock-run/paddock/internal/atomicfile"
 	"github.com/paddock-run/paddock/internal/git"
 )
 
@@ -121,14 +121,5 @@ func writeJSON[T any](path string, value *T) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, content)
-}
-
-// replaceFile leaves the old content or the new, whenever it is stopped.
-func replaceFile(path string, content []byte) error {
-	err := os.WriteFile(path+".new", content, 0o600)
-	if err == nil {
-		return os.Rename(path+".new", path)
-	}
-	return errors.Join(err, os.RemoveAll(path+".new"))
+	return atomicfile.Write(path, content)
 }

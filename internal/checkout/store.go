@@ -176,12 +176,8 @@ func findGit(writable ...string) git.Program {
 				return true
 			}
 		}
-		for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
-			if scratch.WasWritten(path) {
-				return true
-			}
-		}
-		return false
+		above := scratch.WrittenAbove(path)
+		return above != "" && filepath.Dir(above) != above
 	})
 }
 
