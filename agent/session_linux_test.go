@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/paddock-run/paddock/agent"
 	"github.com/paddock-run/paddock/agent/cursor"
 	"github.com/paddock-run/paddock/internal/standin"
 	"github.com/paddock-run/paddock/internal/testenv"
+	"github.com/paddock-run/paddock/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -28,7 +31,7 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, backend agent.Backend, spec agent.Spec) *agent.Session {
 	t.Helper()
 	spec.Bin, _ = os.Executable()
-	spec.Policy.Workspace = testenv.Dir(t)
+	spec.Policy.Workspace = cmp.Or(spec.Policy.Workspace, testenv.Dir(t))
 	session, err := agent.Start(t.Context(), backend, spec)
 	if err != nil {
 		t.Fatal(err)
@@ -65,6 +68,43 @@ func TestCancelEndsARunThatNobodyReads(t *testing.T) {
 	session.Cancel()
 	if result := session.Wait(); result.Failure.Kind != agent.FailureCancelled {
 		t.Fatalf("%+v", result)
+	}
+}
+
+func TestAfterExitWaitsForTheWholeTree(t *testing.T) {
+	workspace, calls := testenv.Dir(t), 0
+	spec := agent.Spec{Prompt: "shell (while :; do echo >> log; done) >/dev/null 2>&1 & until test -s log; do :; done", AfterExit: func() {
+		before, _ := os.ReadFile(filepath.Join(workspace, "log"))
+		time.Sleep(100 * time.Millisecond)
+		if after, _ := os.ReadFile(filepath.Join(workspace, "log")); len(before) == 0 || len(after) != len(before) {
+			t.Errorf("the log went from %d bytes to %d", len(before), len(after))
+		}
+		calls++
+	}}
+	spec.Policy.Workspace = workspace
+	if result := start(t, cursor.Backend{}, spec).Wait(); result.Failure != nil || calls != 1 {
+		t.Fatalf("%d calls before %+v", calls, result)
+	}
+	spec.Prompt = "hang"
+	session := start(t, cursor.Backend{}, spec)
+	if session.Cancel(); session.Wait().Failure == nil || calls != 1 {
+		t.Fatalf("%d calls after a cancel", calls)
+	}
+}
+
+func TestALimitThatEndsTheAgentIsNamed(t *testing.T) {
+	testenv.Need(t, "perl")
+	spec := agent.Spec{Prompt: "gate perl -e 'vec($x, 400e6, 8) = 1'", Policy: sandbox.Policy{Workspace: testenv.Dir(t), MaxMemory: 200e6}}
+	spec.Bin, _ = os.Executable()
+	session, err := agent.Start(t.Context(), cursor.Backend{}, spec)
+	if errors.Is(err, sandbox.ErrCannotLimit) {
+		testenv.Lacks(t, "%v", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	result := session.Wait()
+	if result.Failure == nil || !strings.Contains(result.Failure.Message, "--max-memory") {
+		t.Fatalf("%+v\n%+v", result.Failure, result.Sandbox)
 	}
 }
 

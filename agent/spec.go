@@ -70,6 +70,9 @@ type Spec struct {
 	ID string
 	// Stderr, if not nil, gets the agent's standard error, less its key.
 	Stderr io.Writer
+	// AfterExit, if not nil, is called when the agent has left by itself and all that it started is dead.
+	// It runs while the sandbox is taken down, and the result waits for it. An agent that is stopped gets no call.
+	AfterExit func()
 }
 
 // Capabilities says which fields of a [Spec] a backend honours.

@@ -63,6 +63,10 @@ func (s *Session) see(cmd *sandbox.Cmd, stdout, stderr pipe) {
 
 	exit, err := cmd.Wait()
 	cause := s.cause()
+	var afterExit sync.WaitGroup
+	if s.spec.AfterExit != nil && err == nil && !exit.Stopped {
+		afterExit.Go(s.spec.AfterExit)
+	}
 	_, _ = stdout.Close(), stderr.Close()
 	readers.Wait()
 	s.release()
@@ -79,6 +83,9 @@ func (s *Session) see(cmd *sandbox.Cmd, stdout, stderr pipe) {
 		result.Failure = Failf(FailureCrashed, "paddock lost the agent: %v", err)
 	default:
 		result.Failure = complaints.failure(s.backend.Name(), exit)
+		for _, note := range exit.Report.LimitsHit() {
+			result.Failure.Message += "\nit " + note
+		}
 	}
 	if s.broker != nil {
 		s.broker.settle(&result, cause)
@@ -90,6 +97,7 @@ func (s *Session) see(cmd *sandbox.Cmd, stdout, stderr pipe) {
 	result.Sandbox, result.DurationMS = &exit.Report, float64(time.Since(s.began).Microseconds())/1000
 	last := Ended(result)
 	s.result = *last.Result
+	afterExit.Wait()
 	s.emit(last)
 }
 
@@ -112,6 +120,8 @@ func (s *Session) take(read func(Parser) []Event) (events []Event) {
 	for _, event := range slices.Clone(read(s.plan.Parser)) {
 		if s.over {
 			break
+		} else if event.Type == EventNotice && !event.Warning && s.cause() != nil {
+			continue // such as a retry, since paddock has closed the broker
 		} else if s.turns.note(event) {
 			events = append(events, event)
 		} else {

@@ -49,7 +49,7 @@ func wrongKey(t *testing.T, s *site) {
 	s.script()
 	s.Env = append(s.Env, s.keyVariable+"="+wrong)
 	r := s.agent("try").mustFail(1, agent.FailureAuth, s.keyVariable)
-	if requests := len(s.mock.Requests()); requests != 1 || r.Failure.Retryable || strings.Contains(r.output, wrong) {
+	if requests := len(s.mock.Requests()); requests != 1 || r.Failure.Retryable || strings.Contains(r.output, wrong) || strings.Contains(r.output, "retrying") {
 		t.Fatalf("after %d requests:\n%s", requests, r.output)
 	}
 }

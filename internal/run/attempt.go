@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/paddock-run/paddock/agent"
@@ -70,6 +71,7 @@ func (r *agentRun) work(ctx context.Context, spec agent.Spec, emit func(agent.Ev
 	spec.Home, spec.Resume = thread.home(), thread.Session
 
 	var work *checkout.Checkout
+	freeze := sync.OnceValues(func() (checkout.Stat, error) { return work.Freeze(context.WithoutCancel(ctx)) })
 	if r.usesCheckout() {
 		if work, err = r.checkOut(ctx, spec.ID); err != nil {
 			return result, err
@@ -78,7 +80,7 @@ func (r *agentRun) work(ctx context.Context, spec agent.Spec, emit func(agent.Ev
 		for _, warning := range work.Warnings() {
 			emit(agent.Warningf("%s", warning))
 		}
-		spec.Policy = r.movedInto(work, spec.Policy)
+		spec.Policy, spec.AfterExit = r.movedInto(work, spec.Policy), func() { _, _ = freeze() }
 	}
 	session, err := agent.Start(ctx, r.backend, spec)
 	if err == nil {
@@ -96,7 +98,7 @@ func (r *agentRun) work(ctx context.Context, spec agent.Spec, emit func(agent.Ev
 	}
 	at := r.layout.Policy
 	if work != nil {
-		result.Changes, at = freeze(context.WithoutCancel(ctx), work, emit), r.movedInto(work, r.Spec.Policy)
+		result.Changes, at = changes(work, freeze, emit), r.movedInto(work, r.Spec.Policy)
 	}
 	// Work that could not be frozen now is frozen later, and would then hold the files of a check.
 	if frozen := work == nil || result.Changes != nil; frozen && err == nil && result.Failure == nil && r.AfterWork != nil {
@@ -167,8 +169,8 @@ func (r *agentRun) movedInto(work *checkout.Checkout, p policy.Policy) policy.Po
 	return p
 }
 
-func freeze(ctx context.Context, work *checkout.Checkout, emit func(agent.Event)) *agent.Changes {
-	stat, err := work.Freeze(ctx)
+func changes(work *checkout.Checkout, freeze func() (checkout.Stat, error), emit func(agent.Event)) *agent.Changes {
+	stat, err := freeze()
 	if err != nil {
 		emit(agent.Warningf("cannot collect the agent's changes, which stay in %s: %v", work.Path(), err))
 		return nil

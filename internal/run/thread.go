@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/paddock-run/paddock/agent"
+	"github.com/paddock-run/paddock/internal/atomicfile"
 	"github.com/paddock-run/paddock/internal/checkout"
 	"github.com/paddock-run/paddock/internal/realpath"
 	"github.com/paddock-run/paddock/internal/scratch"
@@ -44,6 +45,8 @@ type thread struct {
 	// id is the run that is resumed. dir is empty for a backend that resumes nothing.
 	id, dir string
 	lock    *flock.Flock
+	// saved is the session as this run last wrote it.
+	saved string
 }
 
 const threadFile = "thread.json"
@@ -117,7 +120,7 @@ func (r *agentRun) openThread(id string) (*thread, error) {
 		return t, nil
 	}
 	if r.resumed == nil {
-		evictThreadsDaily(r.stateDir)
+		scratch.Daily(threadsDir(r.stateDir)+".evicted", func() error { return evictThreads(r.stateDir, ThreadIdle) })
 		t.dir = filepath.Join(threadsDir(r.stateDir), id)
 	}
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
@@ -143,19 +146,18 @@ func (t *thread) home() string {
 
 // remember saves the agent's own id for the session, which is what makes the run one to resume.
 func (t *thread) remember(session string, emit func(agent.Event)) {
-	if t.Session = cmp.Or(session, t.Session); t.dir == "" || t.Session == "" {
+	if t.Session = cmp.Or(session, t.Session); t.dir == "" || t.Session == t.saved {
 		return
 	}
-	fresh := filepath.Join(t.dir, threadFile+".new")
 	text, err := json.Marshal(t)
 	if err == nil {
-		if err = os.WriteFile(fresh, text, 0o600); err == nil {
-			err = os.Rename(fresh, filepath.Join(t.dir, threadFile))
-		}
+		err = atomicfile.Write(filepath.Join(t.dir, threadFile), text)
 	}
 	if err != nil {
 		emit(agent.Warningf("this run cannot be resumed: %v", err))
+		return
 	}
+	t.saved = t.Session
 }
 
 func (t *thread) close() {
@@ -165,14 +167,6 @@ func (t *thread) close() {
 	_ = t.lock.Close()
 	if t.Session == "" {
 		_ = scratch.RemoveAll(t.dir)
-	}
-}
-
-func evictThreadsDaily(stateDir string) {
-	mark := threadsDir(stateDir) + ".evicted"
-	if info, err := os.Stat(mark); err != nil || time.Since(info.ModTime()).Abs() > 24*time.Hour {
-		_ = os.WriteFile(mark, []byte("\n"), 0o600)
-		_ = evictThreads(stateDir, ThreadIdle)
 	}
 }
 
