@@ -34,14 +34,28 @@ func (b *bench) broker() error {
 	starting := time.Since(began)
 
 	printHeading("A reply's first byte", "request", "direct, ms", "through the broker, ms", "added, ms", "added at the 90th percentile")
-	for _, turns := range []int{0, 50, 400} {
-		body := conversation(turns)
+	for _, c := range []struct {
+		turns int
+		isNew bool
+	}{{0, true}, {50, true}, {400, true}, {50, false}, {400, false}, {2000, false}} {
+		// No request is sent twice. Either its first turn differs from all before it, or its last does.
+		body, name := conversation(c.turns), "a conversation's next"
+		place := bytes.LastIndex(body, []byte(turnMark))
+		if c.isNew {
+			place, name = bytes.Index(body, []byte(turnMark)), "all new"
+		}
+		serial := 0
+		next := func() []byte {
+			serial++
+			copy(body[place:], fmt.Sprintf("%0*d", len(turnMark), serial))
+			return body
+		}
 		var direct, brokered entrant
-		if err := race(0, 20+b.rounds, []*entrant{firstByte(&direct, server.URL, "", body), firstByte(&brokered, through.URL(), through.Token(), body)}); err != nil {
+		if err := race(0, 20+b.rounds, []*entrant{firstByte(&direct, server.URL, "", next), firstByte(&brokered, through.URL(), through.Token(), next)}); err != nil {
 			return err
 		}
 		direct.times, brokered.times = direct.times[20:], brokered.times[20:]
-		fmt.Printf("| %.1f KB | %.2f | %.2f | %.2f | %.2f |\n", float64(len(body))/1000, direct.median(), brokered.median(),
+		fmt.Printf("| %.1f KB, %s | %.2f | %.2f | %.2f | %.2f |\n", float64(len(body))/1000, name, direct.median(), brokered.median(),
 			brokered.median()-direct.median(), brokered.milliseconds(0.9)-direct.milliseconds(0.9))
 	}
 	fmt.Printf("\nThe broker started in %.2f ms.\n", starting.Seconds()*1000)
@@ -49,9 +63,9 @@ func (b *bench) broker() error {
 }
 
 // firstByte returns an entrant that reads a whole reply, and notes in result when its body's first byte came.
-func firstByte(result *entrant, base, token string, body []byte) *entrant {
+func firstByte(result *entrant, base, token string, body func() []byte) *entrant {
 	return &entrant{name: base, run: func() error {
-		request, err := http.NewRequest(http.MethodPost, base+"/v1/messages", bytes.NewReader(body))
+		request, err := http.NewRequest(http.MethodPost, base+"/v1/messages", bytes.NewReader(body()))
 		if err != nil {
 			return err
 		}
@@ -71,10 +85,12 @@ func firstByte(result *entrant, base, token string, body []byte) *entrant {
 	}}
 }
 
+const turnMark = "Go ahead"
+
 // conversation is a request after so many tool calls, each of which read 2 KB of source code.
 func conversation(turns int) []byte {
 	code, _ := json.Marshal(strings.Repeat("\tif err != nil {\n\t\treturn fmt.Errorf(\"open %s: %w\", name, err)\n\t}\n", 30))
-	turn := `,{"role":"assistant","content":[{"type":"text","text":"I will read it."},{"type":"tool_use","id":"t","name":"Read","input":{"file_path":"a.go"}}]}` +
+	turn := `,{"role":"assistant","content":[{"type":"text","text":"` + turnMark + `, I read."},{"type":"tool_use","id":"t","name":"Read","input":{"file_path":"a.go"}}]}` +
 		`,{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":` + string(code) + `}]}`
-	return []byte(`{"model":"m","stream":true,"max_tokens":1000,"messages":[{"role":"user","content":"Fix it."}` + strings.Repeat(turn, turns) + `]}`)
+	return []byte(`{"model":"m","stream":true,"max_tokens":1000,"messages":[{"role":"user","content":"` + turnMark + `."}` + strings.Repeat(turn, turns) + `]}`)
 }

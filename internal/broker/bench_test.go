@@ -13,7 +13,7 @@ func BenchmarkInspect(b *testing.B) {
 	d, _ := Anthropic.dialect()
 	b.SetBytes(int64(len(body)))
 	for b.Loop() {
-		if _, err := inspect(body, &d, false); err != nil {
+		if _, err := (&recent{dialect: &d}).inspect(body); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -78,6 +78,7 @@ type Broker struct {
 	server    *http.Server
 	transport *egress.Transport
 	secrets   secrets
+	recent    recent
 	slots     chan struct{} // one for each request in memory
 
 	ctx    context.Context // ends at Close
@@ -123,6 +124,7 @@ func Start(config Config) (*Broker, error) {
 		secrets:   findSecrets(config.Key, base),
 		slots:     make(chan struct{}, maxInFlight),
 	}
+	b.recent.dialect, b.recent.allowFetch = &b.dialect, config.AllowFetch
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	b.server = &http.Server{
 		Handler:                      http.HandlerFunc(b.serve),

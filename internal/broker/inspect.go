@@ -33,15 +33,17 @@ type inspector struct {
 	allowFetch bool
 	in         *jsontext.Decoder
 	names      []string // of the open objects' members so far
+	words      map[string]*word
+	trail
 }
 
-func inspect(body []byte, d *dialect, allowFetch bool) (summary, error) {
+func (i *inspector) request(body []byte) (summary, error) {
 	// JavaScript writes half a surrogate pair where it cuts a string. Names are checked below, where they matter.
 	in := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if in.PeekKind() != '{' {
 		return summary{}, errors.New("the request is not a JSON object")
 	}
-	i := inspector{dialect: d, allowFetch: allowFetch, in: in}
+	i.in, i.words = in, map[string]*word{}
 	if err := i.value("", ""); err != nil {
 		return summary{}, err
 	}
@@ -62,9 +64,13 @@ func (i *inspector) value(parent, name string) error {
 	case token.Kind() == '{':
 		return i.object(name)
 	case token.Kind() == '[':
-		for i.in.PeekKind() != ']' {
+		first := 0
+		for kind := i.in.PeekKind(); kind != ']'; kind = i.in.PeekKind() {
 			if err := i.value(parent, name); err != nil {
 				return err
+			}
+			if kind == '{' && i.in.StackDepth() == 2 {
+				first = i.pass(first, int(i.in.InputOffset()), &i.summary)
 			}
 		}
 		_, err := i.in.ReadToken()
@@ -82,17 +88,17 @@ func (i *inspector) object(parent string) error {
 		if err != nil {
 			return err
 		}
-		written := token.String()
-		name, plain := fold(written)
+		word := i.word(token)
+		written, name := word.written, word.folded
 		switch {
-		case !plain || slices.Contains(i.names[start:], name):
+		case !word.plain || slices.Contains(i.names[start:], name):
 			return fmt.Errorf("the request's member %.40q is repeated, or is not a plain name", written)
 		case len(i.names)-start == maxMembers:
 			return fmt.Errorf("an object in the request has more than %d members", maxMembers)
 		}
 		i.names = append(i.names, name)
 		switch kind := i.in.PeekKind(); {
-		case slices.Contains(i.opaque, name) && !i.isGeminiTool(parent):
+		case word.opaque && !i.isGeminiTool(parent):
 			err = i.in.SkipValue()
 		case !i.allowFetch && kind != 'n' && i.memberFetches(parent, name):
 			err = i.emptyOrRefused(written)
@@ -153,8 +159,8 @@ func (i *inspector) scalar(parent, name string, token jsontext.Token) error {
 		i.longCache = i.longCache || token.String() != "5m" && token.String() != "30m"
 	case i.allowFetch:
 	case name == "type":
-		if kind := token.String(); i.typeFetches(parent, kind) {
-			return fetchRefused(kind)
+		if kind := i.word(token); i.typeFetches(parent, kind) {
+			return fetchRefused(kind.written)
 		}
 	case name == "tools" && token.Kind() == '"':
 		return fetchRefused(token.String())
@@ -167,19 +173,36 @@ func (i *inspector) scalar(parent, name string, token jsontext.Token) error {
 }
 
 // typeFetches allows only known tools where tools are declared, and looks for known fetchers everywhere else.
-func (i *inspector) typeFetches(parent, kind string) bool {
+func (i *inspector) typeFetches(parent string, kind *word) bool {
 	if parent == "tools" || parent == "definition" {
-		return !matches(i.clientTools, kind, "_")
+		return !matches(i.clientTools, kind.written, "_")
 	}
-	kind, _ = fold(kind)
 	return slices.ContainsFunc([]string{"websearch", "webfetch", "codeexecution", "codeinterpreter", "mcp"},
-		func(prefix string) bool { return strings.HasPrefix(kind, prefix) })
+		func(prefix string) bool { return strings.HasPrefix(kind.folded, prefix) })
 }
 
 // ErrFetch is within the reason for refusing a request that only Config.AllowFetch lets through.
 var ErrFetch = errors.New("the provider's own tools and fetches reach past the sandbox's network rules")
 
 func fetchRefused(what string) error { return fmt.Errorf("%.60q is refused: %w", what, ErrFetch) }
+
+// word is a member's name or a type. A request has few, and repeats them in each turn.
+type word struct {
+	written, folded string
+	plain, opaque   bool
+}
+
+func (i *inspector) word(token jsontext.Token) *word {
+	w := i.words[token.String()]
+	if w == nil {
+		w = &word{written: token.String()}
+		w.folded, w.plain = fold(w.written)
+		if w.opaque = slices.Contains(i.opaque, w.folded); len(i.words) < maxMembers {
+			i.words[w.written] = w
+		}
+	}
+	return w
+}
 
 // fold drops case, underscores and dashes. plain is false for what some parsers take for another name:
 // Go's folds the Kelvin sign to k, and C's end a name at a zero byte.

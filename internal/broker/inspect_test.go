@@ -14,7 +14,7 @@ import (
 
 func judge(provider Provider, body string, allowFetch bool) error {
 	d, _ := provider.dialect()
-	_, err := inspect([]byte(body), &d, allowFetch)
+	_, err := (&recent{dialect: &d, allowFetch: allowFetch}).inspect([]byte(body))
 	return err
 }
 

@@ -84,7 +84,7 @@ func (x *exchange) read() (status int, err error) {
 	_ = control.SetReadDeadline(time.Time{})
 	x.body = body.Bytes()
 
-	found, err := inspect(x.body, &x.dialect, x.config.AllowFetch)
+	found, err := x.recent.inspect(x.body)
 	if err != nil {
 		return http.StatusBadRequest, err
 	}
