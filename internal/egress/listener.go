@@ -31,6 +31,7 @@ func (l boundedListener) accept() (*client, error) {
 		if err != nil {
 			return nil, err
 		}
+		shortenQueues(conn)
 		closeConn := l.proxy.closeWithProxy(conn)
 		c := &client{conn, sync.OnceFunc(func() {
 			l.proxy.clients.Add(-1)

@@ -27,7 +27,13 @@ type transports struct {
 func (p *Proxy) newTransports() transports {
 	newTransport := func(dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
 		transport := &http.Transport{
-			DialContext:            dial,
+			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+				conn, err := dial(ctx, network, address)
+				if err == nil {
+					shortenQueues(conn)
+				}
+				return conn, err
+			},
 			DisableCompression:     true,
 			MaxIdleConns:           128,
 			MaxIdleConnsPerHost:    32,
@@ -83,7 +89,7 @@ func (h handler) pass(w http.ResponseWriter, r *http.Request, to route) {
 // relayBuffers are larger than net/http's own, since a download costs a read and a flush for each.
 type relayBuffers struct{}
 
-const relayBufferSize = 256 << 10
+const relayBufferSize = 512 << 10
 
 var idleRelayBuffers = sync.Pool{New: func() any { return new([relayBufferSize]byte) }}
 

@@ -3,6 +3,7 @@ package egress
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -108,8 +109,11 @@ func BenchmarkDownload(b *testing.B) {
 	const size = 256 << 20
 	block := make([]byte, 128<<10)
 	port := serveTCP(b, func(conn net.Conn) {
-		_, _ = conn.Read(make([]byte, 1024))
-		_, _ = io.WriteString(conn, "HTTP/1.0 200 OK\r\n\r\n")
+		request, length := make([]byte, 1024), ""
+		if _, _ = conn.Read(request); strings.Contains(string(request), "/sized") {
+			length = fmt.Sprintf("Content-Length: %d\r\n", size)
+		}
+		_, _ = io.WriteString(conn, "HTTP/1.0 200 OK\r\n"+length+"\r\n")
 		for range size / len(block) {
 			_, _ = conn.Write(block)
 		}
@@ -125,12 +129,13 @@ func BenchmarkDownload(b *testing.B) {
 		{"tunnel", func() wire { return f.connect(target) }},
 		{"forward", func() wire { return dialWire(b, forwarded) }},
 		{"http", f.open},
+		{"sized", f.open}, // the same with a Content-Length, so not in chunks
 	} {
 		b.Run(way.name, func(b *testing.B) {
 			b.SetBytes(size)
 			buffer := make([]byte, len(block))
 			for b.Loop() {
-				w := way.open().request("GET", "http://"+target, "Connection: close")
+				w := way.open().request("GET", "http://"+target+"/"+way.name, "Connection: close")
 				// The wrappers keep io.CopyBuffer to this buffer.
 				if n, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{w}, buffer); n < size {
 					b.Fatal(n, err)

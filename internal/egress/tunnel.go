@@ -44,7 +44,6 @@ func (h handler) tunnel(w http.ResponseWriter, to route) {
 // hears nothing until vet has read and approved the client's first bytes, though it may speak.
 func (p *Proxy) relay(client, server net.Conn, vet func() (opening []byte, ok bool)) {
 	defer p.closeWithProxy(server)()
-	shortenQueues(client)
 	shortenQueues(server)
 	answered := make(chan struct{})
 	go func() {
