@@ -21,7 +21,7 @@ func init() {
 			Workspace: will.Get("workspace"), GitDirs: will["git"], Writable: will["writable"], Exempt: will["exempt"], Home: will.Get("home"),
 			// The state folder is hidden here, but for the descriptor that came with the setup.
 			MemoryFile: "/proc/self/fd/" + strconv.Itoa(holder.Will.Files[0]) + "/" + will.Get("memory"),
-		}, holder.Will.Since)
+		}, holder.Will.Since, holder.Will.Until)
 	}
 	os.Exit(0)
 }

@@ -47,6 +47,12 @@ func (l *ledger) closeSpan(unfinished bool) {
 	l.latest().end, l.unfinished = time.Now().UnixNano(), unfinished
 }
 
+// hasClosed reports whether a moment lies in a span that is finished.
+func (l *ledger) hasClosed(moment int64) bool {
+	i := slices.IndexFunc(l.spans, func(ran span) bool { return ran.start <= moment && moment <= ran.end })
+	return i >= 0 && (i < len(l.spans)-1 || !l.unfinished)
+}
+
 func (l *ledger) leaseIsDue() bool { return l.latest().end < time.Now().UnixNano()+lease/2 }
 func (l *ledger) renewLease()      { l.latest().end = time.Now().UnixNano() + lease }
 
@@ -65,6 +71,14 @@ func (l *ledger) add(ran span) {
 		l.spans = slices.Delete(l.spans, drop, drop+1)
 	}
 	l.spans = append(l.spans, ran)
+}
+
+// addPast puts a span before those that began later. As the latest, it would be renewed across the user's time.
+func (l *ledger) addPast(ran span) {
+	l.add(ran)
+	for i := len(l.spans) - 1; i > 0 && l.spans[i-1].start > ran.start; i-- {
+		l.spans[i-1], l.spans[i] = ran, l.spans[i-1]
+	}
 }
 
 func (l *ledger) code(c *codec) {

@@ -83,6 +83,16 @@ func (m *memory) nobodyIsPresent() bool {
 	return tryLock(m.presence, true)
 }
 
+// wasChecked reports whether what commands had done by that time has been checked. It writes nothing.
+func (m *memory) wasChecked(moment int64) bool {
+	var err error
+	if m.file, err = os.Open(m.path); err != nil {
+		return false
+	}
+	defer m.close()
+	return m.load() && m.ledger.hasClosed(moment)
+}
+
 func (m *memory) setState(next state) { m.state, m.generation = next, 0 }
 
 // lock keeps other processes out, and reads what they have written.

@@ -35,7 +35,7 @@ func Open(options Options) *Watcher {
 func (w *Watcher) Begin(workdir string) (guards []Guard, version uint64) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.begin(workdir, 0)
+	w.begin(workdir, span{})
 	return w.guards()
 }
 
@@ -97,16 +97,19 @@ func (w *Watcher) End() (held []Held) {
 	return held
 }
 
-// Sweep is for when paddock was killed while a command ran. It holds what runs
-// something and has changed since the given time.
-func Sweep(options Options, since time.Time) []Held {
+// Sweep is for when paddock has died, perhaps before it checked the commands that ran
+// between two times. It holds what runs something and was changed then.
+func Sweep(options Options, since, until time.Time) []Held {
 	w := Open(options)
-	w.begin("", since.Add(-maxClockLag).UnixNano())
+	if w.memory.wasChecked(until.UnixNano()) {
+		return nil
+	}
+	w.begin("", span{since.Add(-maxClockLag).UnixNano(), until.UnixNano()})
 	return append(w.Check(), w.End()...)
 }
 
-// begin counts a command in. If lostSince is not zero, commands have run unwatched since then.
-func (w *Watcher) begin(workdir string, lostSince int64) {
+// begin counts a command in. If lost is not zero, commands ran unwatched during it.
+func (w *Watcher) begin(workdir string, lost span) {
 	m := &w.memory
 	w.running++
 	first := w.running == 1
@@ -127,10 +130,10 @@ func (w *Watcher) begin(workdir string, lostSince int64) {
 			now = recovering
 		}
 	}
-	if lostSince != 0 {
+	if lost != (span{}) {
 		now = recovering
-		m.ledger.add(span{lostSince, time.Now().UnixNano()})
-		w.scout.since = min(w.scout.since, lostSince)
+		m.ledger.addPast(lost)
+		w.scout.since = min(w.scout.since, lost.start)
 	}
 	if isNew := w.addWorkdir(workdir); isNew || !m.state.stands(w.reach.digest) {
 		w.survey(now, w.explore()).unlocker.restore()

@@ -129,11 +129,33 @@ func TestAfterPaddockIsKilled(t *testing.T) {
 	want := []string{".git/hooks/pre-commit", "n/.git/hooks/pre-commit"}
 	t.Run("sweep", func(t *testing.T) {
 		l, since := killed(t)
-		l.requireHeld(Sweep(l.options(), since), want...)
+		l.requireHeld(Sweep(l.options(), since, time.Now()), want...)
 	})
 	t.Run("sweep without memory", func(t *testing.T) {
 		l, since := killed(t)
-		l.requireHeld(Sweep(Options{Workspace: l.Path("ws")}, since), want...)
+		l.requireHeld(Sweep(Options{Workspace: l.Path("ws")}, since, time.Now()), want...)
+	})
+	t.Run("a late sweep leaves the user their time", func(t *testing.T) {
+		l := newLab(t, "")
+		ran := time.Now()
+		l.user("repo node_modules/users; cp ../mark node_modules/users/.git/hooks/pre-push") // where no scout looks
+		other := l.begin()
+		defer other.End()
+		Sweep(l.options(), ran, ran)
+		other.Begin(l.Path("ws/node_modules/users"))
+		l.requireHeld(append(other.Check(), other.End()...))
+	})
+	t.Run("sweep of what was checked", func(t *testing.T) {
+		l := newLab(t, "")
+		w := l.begin()
+		ran := time.Now()
+		w.End()
+		before, _ := lstat(l.options().MemoryFile)
+		tick()
+		Sweep(l.options(), ran, ran)
+		if after, _ := lstat(l.options().MemoryFile); after != before {
+			t.Error("it wrote to the state folder")
+		}
 	})
 	t.Run("next command", func(t *testing.T) {
 		l, _ := killed(t)

@@ -20,7 +20,7 @@ import "time"
 // Name is the argv[0] that makes a process a holder.
 const Name = "paddock-holder"
 
-// Will is set in a holder whose parent died while commands ran. The holder has
+// Will is set in a holder whose parent died after it had started commands. The holder has
 // ended them; the initialiser of package sandbox does what is left and exits.
 var Will *Testament
 
@@ -28,8 +28,9 @@ var Will *Testament
 type Testament struct {
 	// Text is [Setup.Will], which means nothing to the holder.
 	Text string
-	// Since is when the oldest command that was still running began.
-	Since time.Time
+	// Since and Until bound the latest time during which commands ran without a pause.
+	// Even if it is over, the parent may have been stopped, or too slow, to see its end.
+	Since, Until time.Time
 	// Files are the descriptors that came with the setup.
 	Files []int
 }

@@ -42,6 +42,8 @@ type server struct {
 	closing bool
 	forked  chan struct{}
 	trees   sync.WaitGroup
+	// busySince is when a command last began with no other running.
+	busySince, lastEnd time.Time
 }
 
 // serve answers the parent until it closes the socket or dies.
@@ -75,8 +77,8 @@ func serve() *Testament {
 		}
 		s.handle(&request, fds)
 	}
-	if since := s.stopAll(); !since.IsZero() && s.setup.Will != "" {
-		return &Testament{Text: s.setup.Will, Since: since, Files: kept}
+	if s.stopAll(); !s.busySince.IsZero() && s.setup.Will != "" {
+		return &Testament{Text: s.setup.Will, Since: s.busySince, Until: s.lastEnd, Files: kept}
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ type command struct {
 
 // adopt starts tracking a command. The caller holds s.mu, so Started precedes Exited.
 func (s *server) adopt(c *command) {
+	if len(s.running) == 0 {
+		s.busySince = c.began
+	}
 	s.running[c.lane] = c
 	s.trees.Add(1)
 	if c.maxProcs > 0 {
@@ -103,19 +106,15 @@ func (s *server) abort(cause error) {
 	}
 }
 
-// stopAll ends every command, and returns when the oldest of them began.
-func (s *server) stopAll() (since time.Time) {
+// stopAll ends every command.
+func (s *server) stopAll() {
 	s.mu.Lock()
 	s.closing = true
 	for _, c := range s.running {
-		if since.IsZero() || c.began.Before(since) {
-			since = c.began
-		}
 		s.beginStop(c, Grace)
 	}
 	s.mu.Unlock()
 	s.trees.Wait()
-	return since
 }
 
 func (s *server) end(c *command, patience, grace time.Duration) {
@@ -180,6 +179,7 @@ func (s *server) signal(c *command, signal unix.Signal) {
 
 func (s *server) finish(c *command) {
 	delete(s.running, c.lane)
+	s.lastEnd = time.Now()
 	if c.failure != nil {
 		s.fail(c.lane, c.failure)
 	} else {
