@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paddock-run/paddock/internal/caches"
+	"github.com/paddock-run/paddock/internal/realpath"
 	"github.com/paddock-run/paddock/internal/secrets"
 	"github.com/paddock-run/paddock/policy"
 )
@@ -82,7 +83,11 @@ func (s *Sandbox) baseEnvironment(skipped []string) environment {
 			env = env.with(cache.InPlace(env.get)...)
 		}
 	}
+	allowed := func(path string) bool {
+		return s.guards.current().survey.Rules.For(realpath.Of(path)).Origin == policy.OriginWrite
+	}
 	for _, cache := range moved {
+		env = env.with(cache.Installing(env.get, l.OutOfReach, allowed)...)
 		env = env.with(cache.Moved(filepath.Join(s.scratch.Caches(), cache.Name), env.get, l.OutOfReach)...)
 		_ = s.carrySettings(cache)
 	}

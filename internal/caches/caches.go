@@ -94,6 +94,19 @@ func (c Cache) Moved(dir string, getenv func(string) string, trusted func(path s
 	return variables
 }
 
+// Installing returns the variable that keeps a moved cache's tool installing into the user's own bin folder, if commands can write that.
+func (c Cache) Installing(getenv func(string) string, trusted, writable func(path string) bool) []string {
+	goBin := filepath.Join(filepath.Dir(c.Path), "bin")
+	switch {
+	case !filepath.IsAbs(c.Path):
+	case c.Name == "go" && writable(goBin) && goSettings(getenv, trusted)("GOBIN") == "":
+		return []string{"GOBIN=" + goBin}
+	case c.Name == "cargo" && writable(filepath.Join(c.Path, "bin")) && getenv("CARGO_INSTALL_ROOT") == "":
+		return []string{"CARGO_INSTALL_ROOT=" + c.Path}
+	}
+	return nil
+}
+
 func withoutPasswords(proxies string) string {
 	if strings.Contains(proxies, "@") {
 		return ""

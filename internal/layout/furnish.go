@@ -98,8 +98,9 @@ func (l *Layout) furnishCaches() {
 		default:
 			l.Overlaid = append(l.Overlaid, cache)
 			l.set(cache.Path, policy.Writable, policy.OriginCache)
-			if cache.Name == "cargo" { // "cargo install" must fail, not seem to work
-				l.set(filepath.Join(cache.Path, "bin"), policy.Readable, policy.OriginDefault)
+			// "cargo install" must fail, not seem to work.
+			if bin := filepath.Join(cache.Path, "bin"); cache.Name == "cargo" && !slices.Contains(l.Policy.Write, bin) {
+				l.set(bin, policy.Readable, policy.OriginDefault)
 			}
 		}
 	}
