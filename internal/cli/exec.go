@@ -61,7 +61,7 @@ or 125 when paddock failed or refused.`,
 	flags.SortFlags = false
 	flags.StringVar(&o.settings.Shell, "shell", "", "`SHELL` is bash, sh, pwsh or cmd (default: bash; on Windows pwsh, else cmd)")
 	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` to start in (default: this folder, if it is in the workspace)")
-	flags.DurationVar(&o.settings.Timeout, "timeout", 0, "end the command and all that it started after a `DURATION` such as 30s")
+	flags.Var(durationValue(&o.settings.Timeout), "timeout", "end the command and all that it started after a `DURATION` such as 30s")
 	flags.BoolVar(&o.json, "json", false, "print one JSON object with the output and the outcome, instead of streaming")
 	flags.StringVar(&o.file, "file", "", "read the shell text from `FILE`, or - for standard input")
 	addPolicyFlags(command, &o.settings.Policy)

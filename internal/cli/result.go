@@ -79,6 +79,6 @@ func noteResult(r run.Result) {
 		notef("%s", hit)
 	}
 	if r.TimedOut {
-		notef("timed out after %v", r.Duration.Round(10*time.Millisecond))
+		notef("timed out after %v", r.Timeout)
 	}
 }

@@ -42,11 +42,30 @@ func (f *File) Skipped(workspace string) error {
 // Inside returns the PATH of each section that holds dir and yet does not apply there, as it is only a part of the workspace.
 func (f *File) Inside(workspace, dir string) (names []string) {
 	for _, s := range f.sections {
-		if place := realpath.Of(s.folder); place != workspace && policy.Within(place, workspace) && policy.Within(dir, place) {
+		if s.isInside(workspace, dir) {
 			names = append(names, s.name)
 		}
 	}
 	return names
+}
+
+// GuardInside returns an error if such a section takes something away from commands.
+func (f *File) GuardInside(workspace, dir string) error {
+	for _, s := range f.sections {
+		p := s.settings.Policy
+		guards := len(p.Hide) > 0 || p.Mode != "" && p.Mode != policy.DangerFullAccess ||
+			p.Network != "" && p.Network != policy.HostNetwork || p.MaxProcs > 0 || p.MaxMemory > 0
+		if guards && s.isInside(workspace, realpath.Of(dir)) {
+			return fmt.Errorf("%s: [workspace.%q] restricts commands, but does not apply here, since the workspace is all of %s\n"+
+				"name that folder in the section, or pass --workspace", f.path, s.name, printable.Line(workspace))
+		}
+	}
+	return nil
+}
+
+func (s section) isInside(workspace, dir string) bool {
+	place := realpath.Of(s.folder)
+	return place != workspace && policy.Within(place, workspace) && policy.Within(dir, place)
 }
 
 // match returns the sections that lead to workspace or above it, the most specific last.

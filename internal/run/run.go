@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/paddock-run/paddock/internal/checkout"
 	"github.com/paddock-run/paddock/internal/config"
@@ -35,6 +36,8 @@ type recorder struct {
 // Result is a command's result, with the id of its record.
 type Result struct {
 	ID string
+	// Timeout is the deadline that it ran under, if any.
+	Timeout time.Duration
 	shell.Result
 }
 
@@ -55,7 +58,10 @@ func Resolve(flags config.Settings) (config.Settings, config.Record, error) {
 		return config.Settings{}, config.Record{}, err
 	}
 	// A section that cannot be applied may hold a guard, so nothing runs without it.
-	if err := file.Skipped(workspace); err != nil {
+	if err = file.Skipped(workspace); err == nil && flags.Policy.Workspace == "" {
+		err = file.GuardInside(workspace, ".")
+	}
+	if err != nil {
 		return config.Settings{}, config.Record{}, err
 	}
 	settings := file.For(workspace).With(flags)
@@ -116,7 +122,7 @@ func (s *Session) run(ctx context.Context, group string, c shell.Command) (Resul
 	}
 	result, err := s.shell.Run(ctx, c)
 	r.finish(result, err)
-	return Result{r.id(), result}, err
+	return Result{r.id(), c.Timeout, result}, err
 }
 
 // commandRecord has no recording if there is no journal.
