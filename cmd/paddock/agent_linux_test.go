@@ -321,7 +321,9 @@ func TestWorkSurvivesABadEnd(t *testing.T) {
 			s := newProject(t)
 			end(s)
 			id := s.latestRun()
-			s.paddock("prune", "--max-age=1ms")
+			if pruned := s.paddock("prune", "--all"); pruned.status != 0 {
+				t.Fatalf("%+v", pruned)
+			}
 			s.await("the work to be applied", func() bool { return s.paddock("apply", id).status == 0 })
 			if have := s.bare("cat new"); have != "work\n" {
 				t.Fatal(have)

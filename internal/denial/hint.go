@@ -42,7 +42,8 @@ func hint(rules *policy.Rules, kind policy.Kind, path string, needsFolder bool) 
 		target = rule.Path
 	case rule.Origin == policy.OriginWorkspace && target == rule.Path:
 		return Advice{reason, Allow, "mode", string(policy.WorkspaceWrite)}.String()
-	case filepath.Dir(target) == target:
+	case filepath.Dir(target) == target, rule.Access == policy.Hidden && !policy.Within(target, rule.Path):
+		// Writing the folder above a secret would open all the rest, and not the secret.
 		return Advice{reason, MakeFirst, "write", path}.String()
 	}
 	return Advice{reason, Allow, "write", target}.String()

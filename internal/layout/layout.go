@@ -66,7 +66,7 @@ func New(p policy.Policy) (*Layout, error) {
 		p.Network = policy.HostNetwork
 	case policy.WorkspaceWrite:
 		if l.discovered && l.tooWide(p.Workspace) {
-			return nil, fmt.Errorf("will not make all of %s writable unasked: run from a project's folder, or name it with --workspace", p.Workspace)
+			return nil, &TooWideError{p.Workspace}
 		}
 		l.GitDirs = git.OutsideDirs(p.Workspace)
 	case policy.ReadOnly:

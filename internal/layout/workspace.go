@@ -50,13 +50,8 @@ func FindWorkspace(named string) (string, error) {
 // leavesWritten returns the first link on the way to place that leads out of an earlier workspace.
 func leavesWritten(links []string, place string) string {
 	for _, link := range links {
-		for above := filepath.Dir(link); !policy.Within(place, above); above = filepath.Dir(above) {
-			if scratch.WasWritten(above) {
-				return link
-			}
-			if filepath.Dir(above) == above { // another drive
-				break
-			}
+		if above := scratch.WrittenAbove(link); above != "" && !policy.Within(place, above) {
+			return link
 		}
 	}
 	return ""
@@ -104,4 +99,11 @@ func homes() []string {
 		}
 	}
 	return slices.Compact(list)
+}
+
+// TooWideError means that no workspace was named, and that the one found holds a home folder.
+type TooWideError struct{ dir string }
+
+func (e *TooWideError) Error() string {
+	return fmt.Sprintf("will not make all of %s writable unasked: run from a project's folder, or name it with --workspace", e.dir)
 }

@@ -63,7 +63,7 @@ func (l Launch) Setup(client string) (Setup, error) {
 	switch client {
 	case "claude":
 		settings.Permissions = l.permissions("mcp__"+name, "Bash", "Monitor", "PowerShell")
-		advice = "to try it, save this as FILE and run: claude --mcp-config FILE --settings FILE\n" +
+		advice = "to try it, save this as FILE, outside your projects, and run: claude --mcp-config FILE --settings FILE\n" +
 			`to keep it, merge "mcpServers" into ~/.claude.json and "permissions" into ~/.claude/settings.json`
 	case "codex":
 		return l.codex()

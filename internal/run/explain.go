@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/paddock-run/paddock/internal/config"
 	"github.com/paddock-run/paddock/internal/denial"
+	"github.com/paddock-run/paddock/internal/layout"
 	"github.com/paddock-run/paddock/internal/realpath"
 	"github.com/paddock-run/paddock/policy"
 	"github.com/paddock-run/paddock/sandbox"
@@ -43,6 +45,13 @@ func Explain(flags config.Settings, target string) (Explanation, error) {
 	}
 	settings.Policy.Publish = nil // a question must not take a port
 	box, err := sandbox.Open(settings.Policy)
+	if _, noProject := errors.AsType[*layout.TooWideError](err); noProject {
+		// Outside any project, the answer is the one that an empty project would get.
+		if settings.Policy.Workspace, err = os.MkdirTemp("", "paddock-explain-"); err == nil {
+			defer os.Remove(settings.Policy.Workspace)
+			box, err = sandbox.Open(settings.Policy)
+		}
+	}
 	if err != nil {
 		return Explanation{}, err
 	}
