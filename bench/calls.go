@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,13 +32,17 @@ var scenes = []struct{ name, setup string }{
 }
 
 func (b *bench) oneShot() error {
+	floor := runner{"floor", append([]string{filepath.Join(b.root, "floor")}, b.bare.argv...)}
+	if err := errors.Join(build("floor", floor.argv[0]), asAfterBoot(floor.argv[0])); err != nil {
+		return err
+	}
 	for _, scene := range scenes {
 		site, err := b.site(scene.setup)
 		if err != nil {
 			return err
 		}
 		var entrants []*entrant
-		for _, r := range slices.Concat([]runner{b.bare, b.paddock}, b.peers) {
+		for _, r := range slices.Concat([]runner{b.bare, b.paddock, floor}, b.peers) {
 			entrants = append(entrants, &entrant{name: r.name, run: func() error {
 				_, err := r.command(site, "true").Output()
 				return err

@@ -2,7 +2,10 @@ module github.com/paddock-run/paddock/bench
 
 go 1.26.0
 
-require github.com/paddock-run/paddock v0.0.0
+require (
+	github.com/paddock-run/paddock v0.0.0
+	golang.org/x/sys v0.51.0
+)
 
 require (
 	github.com/creack/pty v1.1.24 // indirect
@@ -23,7 +26,6 @@ require (
 	github.com/tidwall/pretty v1.3.2 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
-	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.49.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 	modernc.org/libc v1.80.1 // indirect

@@ -89,13 +89,16 @@ func measure(binary, peers string, rounds int, wanted []string) error {
 		bare: runner{"bare", []string{bash, "-c"}}, paddock: runner{"paddock", []string{cmp.Or(binary, filepath.Join(root, "paddock")), "exec"}},
 	}
 	if binary == "" {
-		build := exec.Command("go", "build", "-o", b.paddock.argv[0], "./cmd/paddock")
-		build.Dir, build.Env, build.Stderr = "..", append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		if err := build.Run(); err != nil {
-			return fmt.Errorf("build paddock (run this from its bench folder): %w", err)
+		if err := build("../cmd/paddock", b.paddock.argv[0]); err != nil {
+			return err
 		}
 	}
 	if b.peers, err = readPeers(peers); err != nil {
+		return err
+	}
+	node, _ := exec.LookPath("node")
+	node, _ = filepath.EvalSymlinks(node)
+	if err := asAfterBoot(slices.DeleteFunc([]string{b.paddock.argv[0], peers, node}, func(path string) bool { return path == "" || path == "." })...); err != nil {
 		return err
 	}
 	for _, name := range wanted {
