@@ -13,8 +13,8 @@ import (
 	"github.com/paddock-run/paddock/policy"
 )
 
-// Home returns dsh's home as dsh finds it: the named folder, else $DSH_HOME, else ~/.dsh.
-func Home(named string) (string, error) {
+// findHome returns dsh's home as dsh finds it: the named folder, else $DSH_HOME, else ~/.dsh.
+func findHome(named string) (string, error) {
 	if named == "" {
 		if named = os.Getenv("DSH_HOME"); strings.TrimSpace(named) == "" {
 			named = "~/.dsh"

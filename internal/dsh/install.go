@@ -34,12 +34,12 @@ type receipt struct {
 // Profile is one of dsh's profiles.
 type Profile struct{ Name, Dir string }
 
-// FindProfile returns the profile of that name in a home, as for [Home]. It need not exist.
+// FindProfile returns the profile of that name in a home, as for [findHome]. It need not exist.
 func FindProfile(home, name string) (Profile, error) {
 	if strings.ContainsAny(name, `/\`) || slices.Contains([]string{"", ".", "..", "node_modules"}, name) {
 		return Profile{}, fmt.Errorf("bad profile name %q: use one such as web or headless", name)
 	}
-	home, err := Home(home)
+	home, err := findHome(home)
 	return Profile{name, filepath.Join(home, "profiles", name)}, err
 }
 

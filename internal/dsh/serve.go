@@ -82,7 +82,7 @@ func (s *server) greet(requests *json.Decoder, warn func(error)) error {
 	if err != nil {
 		return err
 	}
-	home, err := Home("")
+	home, err := findHome("")
 	if err != nil {
 		return err
 	}

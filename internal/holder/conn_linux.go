@@ -26,8 +26,8 @@ type Conn struct {
 	incoming, control []byte
 }
 
-// NewConn takes over a non-blocking socket.
-func NewConn(fd int) (*Conn, error) {
+// newConn takes over a non-blocking socket.
+func newConn(fd int) (*Conn, error) {
 	file := os.NewFile(uintptr(fd), "holder")
 	raw, err := file.SyscallConn()
 	return &Conn{file: file, raw: raw, control: make([]byte, unix.CmsgSpace(4*maxFiles))}, err

@@ -53,7 +53,7 @@ func rulesWithoutNamespaces(setup *Setup) []rule {
 	} {
 		rules = append(rules, refuse(unix.ENOSYS, call))
 	}
-	if setup.Landlock < ABITruncate {
+	if setup.Landlock < abiTruncate {
 		rules = append(rules, truncateRules()...)
 	}
 	if setup.Landlock < ABIUnixSockets {

@@ -11,7 +11,7 @@ import (
 // The Landlock ABI version that brought each feature.
 const (
 	ABIRefer       = 2
-	ABITruncate    = 3
+	abiTruncate    = 3
 	ABITCP         = 4
 	ABIScopes      = 6
 	ABIUnixSockets = 9
@@ -48,7 +48,7 @@ func handledAccess(setup *Setup) unix.LandlockRulesetAttr {
 	if abi >= ABIRefer {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REFER
 	}
-	if abi >= ABITruncate {
+	if abi >= abiTruncate {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if abi >= ABIUnixSockets {

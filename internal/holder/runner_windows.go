@@ -36,7 +36,7 @@ func run(start *Start) error {
 	// With no console flag, the command shares this process's hidden one.
 	attributes := &syscall.ProcAttr{Dir: start.Dir, Env: start.Env, Sys: &syscall.SysProcAttr{CmdLine: start.Args[1]}}
 	if len(start.SIDs) > 0 {
-		token, err := RestrictedToken(start.SIDs)
+		token, err := restrictedToken(start.SIDs)
 		if err != nil {
 			return failure("make a restricted token", err)
 		}

@@ -48,7 +48,7 @@ type server struct {
 
 // serve answers the parent until it closes the socket or dies.
 func serve() *Testament {
-	conn, err := NewConn(parentFD)
+	conn, err := newConn(parentFD)
 	if err != nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ func spawn(flags uintptr) (pid int, conn *Conn, err error) {
 		closeFD(ends[0])
 		return 0, nil, err
 	}
-	if conn, err = NewConn(ends[0]); err == nil && flags != 0 {
+	if conn, err = newConn(ends[0]); err == nil && flags != 0 {
 		err = mapIdentity(pid)
 	}
 	if err != nil {

@@ -68,8 +68,8 @@ func logonSID(token windows.Token) (*windows.SID, error) {
 	return nil, errors.New("this process has no logon SID")
 }
 
-// RestrictedToken returns this user's token, able to write only what one of the SIDs is granted.
-func RestrictedToken(granted []string) (token windows.Token, err error) {
+// restrictedToken returns this user's token, able to write only what one of the SIDs is granted.
+func restrictedToken(granted []string) (token windows.Token, err error) {
 	var own windows.Token
 	const access = windows.TOKEN_QUERY | windows.TOKEN_DUPLICATE | windows.TOKEN_ASSIGN_PRIMARY | windows.TOKEN_ADJUST_DEFAULT
 	if err := windows.OpenProcessToken(windows.CurrentProcess(), access, &own); err != nil {

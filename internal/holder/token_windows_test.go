@@ -30,7 +30,7 @@ func TestWhatATokenIsMadeOf(t *testing.T) {
 	if plan.flags != 0xD || plan.integrity.String() != "S-1-16-4096" {
 		t.Errorf("flags %#x, integrity %v", plan.flags, plan.integrity)
 	}
-	token, err := RestrictedToken(granted)
+	token, err := restrictedToken(granted)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,7 @@ func Open(stateDir string, limits Limits) *Journal {
 		closing:    make(chan struct{}),
 		closed:     make(chan struct{}),
 	}
-	go j.serve(newWriter(j.folder, limits.OrDefaults()))
+	go j.serve(newWriter(j.folder, limits.orDefaults()))
 	return j
 }
 
@@ -157,4 +157,4 @@ func (j *Journal) stall(err error) {
 }
 
 // refused reports whether the folder belongs to a newer paddock, so that nothing may be put in it.
-func (j *Journal) refused() bool { return errors.Is(j.Err(), ErrNewerSchema) }
+func (j *Journal) refused() bool { return errors.Is(j.Err(), errNewerSchema) }

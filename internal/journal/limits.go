@@ -15,8 +15,8 @@ type Limits struct {
 	Keep func(id string) bool
 }
 
-// OrDefaults returns l with the defaults filled in.
-func (l Limits) OrDefaults() Limits {
+// orDefaults returns l with the defaults filled in.
+func (l Limits) orDefaults() Limits {
 	l.MaxAge, l.MaxBytes = cmp.Or(l.MaxAge, 30*24*time.Hour), cmp.Or(l.MaxBytes, 1<<30)
 	return l
 }

@@ -32,7 +32,7 @@ func Prune(stateDir string, limits Limits) (pruned Pruned, err error) {
 		return Pruned{}, nil
 	}
 	err = f.patiently(func() error {
-		if pruned, err = f.prune(limits.OrDefaults()); errors.Is(err, errHeld) {
+		if pruned, err = f.prune(limits.orDefaults()); errors.Is(err, errHeld) {
 			return err
 		}
 		return f.explain("prune", err)

@@ -28,8 +28,8 @@ INSERT INTO upkeep VALUES(unixepoch() * 1000000000, 0);`,
 	`ALTER TABLE runs ADD COLUMN agent TEXT;`,
 }
 
-// ErrNewerSchema means that a newer paddock wrote the record. It is left as it is.
-var ErrNewerSchema = errors.New("it was written by a newer paddock")
+// errNewerSchema means that a newer paddock wrote the record. It is left as it is.
+var errNewerSchema = errors.New("it was written by a newer paddock")
 
 // hasSchema reports whether the tables are up to date, and fails if they are a newer paddock's.
 func (d *database) hasSchema() (bool, error) {
@@ -38,7 +38,7 @@ func (d *database) hasSchema() (bool, error) {
 	}
 	if d.version > schemaVersion || d.version < 0 {
 		return false, fmt.Errorf("%w (schema version %d, and this one knows %d): upgrade paddock, or set PADDOCK_STATE_DIR to another folder",
-			ErrNewerSchema, d.version, schemaVersion)
+			errNewerSchema, d.version, schemaVersion)
 	}
 	return d.version == schemaVersion, nil
 }

@@ -47,7 +47,7 @@ func TestRunsThatStartInOneTickAreAllKept(t *testing.T) {
 		r.started = time.Now().Truncate(time.Hour).UnixNano()
 		batch = append(batch, change{run: r, end: End{Outcome: Running}}, change{run: r, end: End{Outcome: OK}})
 	}
-	w := newWriter(j.folder, Limits{}.OrDefaults())
+	w := newWriter(j.folder, Limits{}.orDefaults())
 	defer w.close()
 	must(t, w.save(batch))
 	if got := commands(t, dir, Filter{Outcome: OK}); got != "c b a" {
@@ -65,7 +65,7 @@ func TestAnUpgradeUnderASessionIsRefused(t *testing.T) {
 	err := j.Close()
 	var runs int
 	must(t, db.QueryRow("SELECT count(*) FROM runs").Scan(&runs))
-	if !errors.Is(err, ErrNewerSchema) || runs != 1 {
+	if !errors.Is(err, errNewerSchema) || runs != 1 {
 		t.Fatal(err, runs)
 	}
 }
