@@ -73,7 +73,7 @@ func (o *agentOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&r.Spec.Model, "model", "", "the agent's own `ID` of a model")
 	flags.BoolVar(&o.json, "json", false, "print one JSON event a line")
 	flags.BoolVar(&r.InPlace, "in-place", false, "work in the workspace itself, not in a checkout")
-	flags.Var(parsedValue(&r.Resume, notEmpty), "resume", "continue `RUN`, in its checkout")
+	flags.StringVar(&r.Resume, "resume", "", "continue `RUN`, in its checkout")
 	flags.Var(durationValue(&r.Spec.Timeout), "timeout", "end the run, retries and all, after a `DURATION` such as 20m")
 	flags.IntVar(&r.Retries, "retries", 0, "try again up to `N` times after a rate limit or a network failure")
 	flags.Float64Var(&o.maxCost, "max-cost", 0, "end the run once it has cost `USD` dollars")
