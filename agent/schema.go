@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -35,7 +36,12 @@ var typeNames = []string{"array", "boolean", "integer", "null", "number", "objec
 
 // checkUnwrapped refuses the wrappers of the providers' APIs. Unknown keywords check nothing, so any answer would match.
 func checkUnwrapped(s *jsonschema.Schema) error {
-	if slices.Contains(typeNames, s.Type) || s.Types != nil || s.Properties != nil || s.Ref != "" {
+	rules := *s
+	rules.Extra, rules.Schema, rules.Title, rules.Description = nil, "", "", ""
+	if !slices.Contains(typeNames, s.Type) {
+		rules.Type = "" // a wrapper's own, such as "function"
+	}
+	if !reflect.ValueOf(rules).IsZero() {
 		return nil
 	}
 	for _, member := range []string{"schema", "json_schema", "input_schema", "parameters"} {
