@@ -41,7 +41,7 @@ func (p Program) readSettings(repo Repository) (settings []Setting, ok bool) {
 	for i, file := range append(files, filepath.Join(repo.Shared, "config")) {
 		content, err := ReadFile(file)
 		entries, parseErr := ParseConfig(content)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) || parseErr != nil || slices.ContainsFunc(entries, changesWhatGitReads) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) || parseErr != nil || slices.ContainsFunc(entries, needsGit) {
 			return nil, false
 		}
 		for _, entry := range entries {
@@ -72,9 +72,11 @@ func (p Program) usualConfigFiles() []string {
 	return nil
 }
 
-func changesWhatGitReads(entry Entry) bool {
+// needsGit reports whether an entry changes which files git reads, or has a blank that some versions of git turn into a space.
+func needsGit(entry Entry) bool {
 	section, _, _ := entry.Split()
-	return section == "include" || section == "includeif" || section == "extensions" || entry.Key == "core.repositoryformatversion" && entry.Value != "0"
+	return section == "include" || section == "includeif" || section == "extensions" ||
+		entry.Key == "core.repositoryformatversion" && entry.Value != "0" || strings.ContainsAny(entry.Value, "\t\r")
 }
 
 // configVariables returns the user's variables that choose config files.

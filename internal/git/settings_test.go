@@ -23,6 +23,7 @@ func TestSettingsAreWhatGitLists(t *testing.T) {
 		{name: "an include on a condition", setup: `git config -f ~/more a.b c; git config includeIf.onbranch:main.path ~/more`, needsGit: true},
 		{name: "a work tree's own", setup: `git config extensions.worktreeConfig true; git config --worktree a.b c`, needsGit: true},
 		{name: "another global file", setup: `git config -f ../x a.b c`, variable: "GIT_CONFIG_GLOBAL=$LAB/x", needsGit: true},
+		{name: "a tab in a value", setup: `printf '[user]\nname = a\tb\n' > ~/.gitconfig`, needsGit: true},
 		{name: "a fault", setup: `echo '[' >> ~/.gitconfig`, needsGit: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
