@@ -156,4 +156,5 @@ func (b *Broker) Close() {
 	b.serving.Lock()
 	defer b.serving.Unlock()
 	b.transport.Close()
+	b.recent.requests = nil // a caller may keep a finished run for its result
 }

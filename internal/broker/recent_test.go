@@ -50,6 +50,17 @@ func TestAFetchInALongConversationIsRefused(t *testing.T) {
 	}
 }
 
+func TestAClosedBrokerKeepsNoRequest(t *testing.T) {
+	r := start(t, Config{Provider: Anthropic, Upstream: startMock(t, realKey).URL()})
+	do(r.post(t.Context(), "/v1/messages", strings.NewReader(`{"model":"m","messages":[{},`+longTurn+`]}`)))
+	r.recent.mu.Lock()
+	kept := len(r.recent.requests)
+	r.recent.mu.Unlock()
+	if r.Close(); kept != 1 || len(r.recent.requests) != 0 {
+		t.Errorf("%d kept while open, and %d after", kept, len(r.recent.requests))
+	}
+}
+
 func TestEarlierRequestsChangeNoVerdict(t *testing.T) {
 	d, _ := Anthropic.dialect()
 	pieces := []string{
