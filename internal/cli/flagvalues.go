@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +68,7 @@ var errCommas = errors.New("commas do not separate these: repeat the flag for ea
 // flagPath reads a path as the configuration does, since no shell expands it in --hide=~/x, in cmd, or in an MCP
 // client's settings. What would name nothing is refused: --hide would take it in silence.
 func flagPath(text string) (string, error) {
-	atHome := strings.HasPrefix(text, "~")
+	atHome := strings.HasPrefix(filepath.ToSlash(text)+"/", "~/")
 	if exists(text) && atHome {
 		return "", fmt.Errorf("this folder has such a path too: write ./%s for that, or a full path", text)
 	} else if exists(text) {

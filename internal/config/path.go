@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"github.com/paddock-run/paddock/internal/realpath"
 )
 
 // ExpandPath expands a leading ~. It refuses what only a shell would expand,
@@ -32,12 +34,18 @@ func ExpandPath(path string) (string, error) {
 	case strings.ContainsAny(path[:1], "~$%"):
 		return "", fmt.Errorf("path %q cannot be expanded: start it with ~/ for your home folder, or with ./ to mean it as written", path)
 	}
-	if looksUnexpanded(path) {
-		if _, err := os.Lstat(expanded); err != nil || !filepath.IsAbs(expanded) {
-			return "", fmt.Errorf("path %q has a variable or a pattern, which is not expanded: write out each file or folder", path)
-		}
+	if looksUnexpanded(path) && looksUnexpanded(unproven(expanded)) {
+		return "", fmt.Errorf("path %q has a variable or a pattern, which is not expanded: write out each file or folder", path)
 	}
 	return expanded, nil
+}
+
+// unproven returns the end of a full path that does not exist, from its separator on, or all of a relative one.
+func unproven(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	return strings.TrimPrefix(path, strings.TrimSuffix(realpath.Existing(path), string(filepath.Separator)))
 }
 
 // looksUnexpanded finds /home/$USER, secret?.txt and {a,b}. A relative app/$id is a name in web frameworks.
