@@ -49,19 +49,29 @@ func (f *File) Inside(workspace, dir string) (names []string) {
 	return names
 }
 
-// GuardInside returns an error if such a section takes something away from commands.
-func (f *File) GuardInside(workspace, dir string) error {
+// GuardInside returns an error if such a section would take something from commands that they get without it.
+func (f *File) GuardInside(workspace, dir string, flags Settings) error {
 	for _, s := range f.sections {
-		p := s.settings.Policy
-		guards := len(p.Hide) > 0 || p.Mode != "" && p.Mode != policy.DangerFullAccess ||
-			p.Network != "" && p.Network != policy.HostNetwork || p.MaxProcs > 0 || p.MaxMemory > 0
-		if guards && s.isInside(workspace, realpath.Of(dir)) {
+		if !s.isInside(workspace, realpath.Of(dir)) {
+			continue
+		}
+		if usual := f.For(workspace); restricts(usual.With(s.settings).With(flags).Policy, usual.With(flags).Policy) {
 			return fmt.Errorf("%s: [workspace.%q] restricts commands, but does not apply here, since the workspace is all of %s\n"+
 				"name that folder in the section, or pass --workspace", f.path, s.name, printable.Line(workspace))
 		}
 	}
 	return nil
 }
+
+// restricts reports whether p, which was laid over than, is the narrower in some way.
+func restricts(p, than policy.Policy) bool {
+	return len(p.Hide) > len(than.Hide) ||
+		p.Mode != than.Mode && (p.Mode == policy.ReadOnly || than.Mode == policy.DangerFullAccess) ||
+		p.Network != than.Network && p.Network == policy.PrivateNetwork ||
+		tighter(p.MaxProcs, than.MaxProcs) || tighter(p.MaxMemory, than.MaxMemory)
+}
+
+func tighter[T int | int64](limit, than T) bool { return limit > 0 && (than <= 0 || limit < than) }
 
 func (s section) isInside(workspace, dir string) bool {
 	place := realpath.Of(s.folder)

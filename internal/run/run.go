@@ -59,7 +59,7 @@ func Resolve(flags config.Settings) (config.Settings, config.Record, error) {
 	}
 	// A section that cannot be applied may hold a guard, so nothing runs without it.
 	if err = file.Skipped(workspace); err == nil && flags.Policy.Workspace == "" {
-		err = file.GuardInside(workspace, ".")
+		err = file.GuardInside(workspace, ".", flags)
 	}
 	if err != nil {
 		return config.Settings{}, config.Record{}, err
