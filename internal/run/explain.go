@@ -16,6 +16,7 @@ import (
 	"github.com/paddock-run/paddock/internal/denial"
 	"github.com/paddock-run/paddock/internal/layout"
 	"github.com/paddock-run/paddock/internal/realpath"
+	"github.com/paddock-run/paddock/internal/scratch"
 	"github.com/paddock-run/paddock/policy"
 	"github.com/paddock-run/paddock/sandbox"
 )
@@ -48,7 +49,7 @@ func Explain(flags config.Settings, target string) (Explanation, error) {
 	if _, noProject := errors.AsType[*layout.TooWideError](err); noProject {
 		// Outside any project, the answer is the one that an empty project would get.
 		if settings.Policy.Workspace, err = os.MkdirTemp("", "paddock-explain-"); err == nil {
-			defer os.Remove(settings.Policy.Workspace)
+			defer removeProject(realpath.Of(settings.Policy.Workspace))
 			box, err = sandbox.Open(settings.Policy)
 		}
 	}
@@ -60,6 +61,14 @@ func Explain(flags config.Settings, target string) (Explanation, error) {
 		return explainHost(box.Policy(), target)
 	}
 	return explainPath(box.Rules(), realpath.Of(target)), nil
+}
+
+// removeProject removes an empty workspace, and what the state folder has for it.
+func removeProject(workspace string) {
+	if dir, err := scratch.Locate(workspace); err == nil {
+		_ = dir.Remove()
+	}
+	_ = os.Remove(workspace)
 }
 
 func isHost(target string) bool {
