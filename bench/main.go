@@ -45,7 +45,7 @@ type part struct {
 var parts = []part{
 	{"oneshot", (*bench).oneShot}, {"warm", (*bench).warm}, {"output", (*bench).output}, {"mcp", (*bench).mcp}, {"dsh", (*bench).dsh},
 	{"cursor", (*bench).cursor}, {"agents", (*bench).agents}, {"broker", (*bench).broker}, {"checkout", (*bench).checkout},
-	{"console", (*bench).console}, {"large", (*bench).large}, {"suites", (*bench).suites}, {"trials", (*bench).trials},
+	{"console", (*bench).console}, {"large", (*bench).large}, {"builds", (*bench).builds}, {"suites", (*bench).suites}, {"trials", (*bench).trials},
 }
 
 func main() {
