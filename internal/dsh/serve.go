@@ -1,15 +1,17 @@
 package dsh
 
 import (
+	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/paddock-run/paddock/internal/tool"
 )
@@ -25,6 +27,7 @@ type server struct {
 	open   map[int]*exchange
 	calls  sync.WaitGroup
 	closed bool
+	idle   chan func()
 }
 
 // exchange is one call, and the job that it may become.
@@ -38,8 +41,8 @@ type exchange struct {
 // Serve answers the plugin until in or ctx ends, and then ends every command.
 // in ends however dsh does, so nothing outlives dsh.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, warn func(error)) error {
-	s := &server{out: json.NewEncoder(out), open: map[int]*exchange{}}
-	requests := json.NewDecoder(in)
+	s := &server{out: json.NewEncoder(out), open: map[int]*exchange{}, idle: make(chan func())}
+	requests := bufio.NewReader(in)
 	if err := s.greet(requests, warn); err != nil {
 		return err
 	}
@@ -50,8 +53,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, warn func(error)) e
 
 	go func() {
 		for ctx.Err() == nil {
-			var r request
-			if err := requests.Decode(&r); err != nil {
+			r, err := readRequest(requests)
+			if err != nil {
 				stop(err)
 				return
 			}
@@ -69,13 +72,22 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, warn func(error)) e
 func (s *server) awaitCalls() {
 	s.mu.Lock()
 	s.closed = true
+	close(s.idle)
 	s.mu.Unlock()
 	s.calls.Wait()
 }
 
-func (s *server) greet(requests *json.Decoder, warn func(error)) error {
-	var r request
-	if err := requests.Decode(&r); err != nil || r.Hello == nil || r.Hello.Protocol != protocol {
+func readRequest(lines *bufio.Reader) (r request, err error) {
+	line, err := lines.ReadBytes('\n')
+	if len(line) > 0 {
+		err = json.Unmarshal(line, &r)
+	}
+	return r, err
+}
+
+func (s *server) greet(requests *bufio.Reader, warn func(error)) error {
+	r, err := readRequest(requests)
+	if err != nil || r.Hello == nil || r.Hello.Protocol != protocol {
 		return errors.New(`the dsh plugin is not the one that this paddock came with: run "paddock dsh install" again`)
 	}
 	settings, err := parseSettings(r.Hello.Settings)
@@ -116,12 +128,25 @@ func (s *server) dispatch(ctx context.Context, r request) {
 		e = &exchange{server: s, id: r.ID, answers: make(chan string, 1)}
 		ctx, e.cancel = context.WithCancel(ctx)
 		s.open[r.ID] = e
-		s.calls.Go(func() { e.finish(e.run(ctx, r.Call)) })
+		s.work(func() { e.finish(e.run(ctx, r.Call)) })
 	case e == nil: // it has just ended
 	case r.Cancel:
 		e.cancel()
 	case r.Answer != nil && len(e.answers) == 0:
 		e.answers <- *r.Answer
+	}
+}
+
+// work gives a call to an idle goroutine if there is one, since its stack has already grown.
+func (s *server) work(call func()) {
+	select {
+	case s.idle <- call:
+	default:
+		s.calls.Go(func() {
+			for ; call != nil; call = <-s.idle {
+				call()
+			}
+		})
 	}
 }
 
