@@ -24,7 +24,7 @@ func build(folder, binary string) error {
 }
 
 // asAfterBoot drops the files at and beneath each path from the page cache, so that the first runs read them back.
-// A program that has just been written lies there in larger pieces, which start a sixth faster and count as more memory.
+// A program that has just been written lies there in larger pieces, which start up to a sixth faster and count as more memory.
 func asAfterBoot(paths ...string) (err error) {
 	unix.Sync()
 	for _, root := range paths {
