@@ -97,7 +97,9 @@ func TestALimitThatEndsTheAgentIsNamed(t *testing.T) {
 	spec := agent.Spec{Prompt: "gate perl -e 'vec($x, 400e6, 8) = 1'", Policy: sandbox.Policy{Workspace: testenv.Dir(t), MaxMemory: 200e6}}
 	spec.Bin, _ = os.Executable()
 	session, err := agent.Start(t.Context(), cursor.Backend{}, spec)
-	if errors.Is(err, sandbox.ErrCannotLimit) {
+	if errors.Is(err, sandbox.ErrCannotLimit) && os.Geteuid() != 0 {
+		t.Skipf("an ordinary user has a cgroup only if one was delegated: %v", err)
+	} else if errors.Is(err, sandbox.ErrCannotLimit) {
 		testenv.Lacks(t, "%v", err)
 	} else if err != nil {
 		t.Fatal(err)
