@@ -23,11 +23,10 @@ type server struct {
 	writing sync.Mutex
 	out     *json.Encoder
 
-	mu     sync.Mutex
-	open   map[int]*exchange
-	calls  sync.WaitGroup
-	closed bool
-	idle   chan func()
+	mu    sync.Mutex
+	open  map[int]*exchange
+	calls sync.WaitGroup
+	idle  chan func()
 }
 
 // exchange is one call, and the job that it may become.
@@ -68,10 +67,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, warn func(error)) e
 	return nil
 }
 
-// awaitCalls lets no more begin, and waits for those that have.
+// awaitCalls comes once the context has ended, when dispatch begins no more.
 func (s *server) awaitCalls() {
 	s.mu.Lock()
-	s.closed = true
 	close(s.idle)
 	s.mu.Unlock()
 	s.calls.Wait()
@@ -123,7 +121,7 @@ func (s *server) dispatch(ctx context.Context, r request) {
 	defer s.mu.Unlock()
 	e := s.open[r.ID]
 	switch {
-	case s.closed:
+	case ctx.Err() != nil:
 	case e == nil && r.Call != nil:
 		e = &exchange{server: s, id: r.ID, answers: make(chan string, 1)}
 		ctx, e.cancel = context.WithCancel(ctx)

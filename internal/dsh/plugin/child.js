@@ -43,7 +43,7 @@ class Child {
       process.stderr.write(text)
       this.#lastWords = (this.#lastWords + text).slice(-lastWordsKept)
     })
-    // node:readline takes a twentieth of a short call.
+    // Every call waits for this, and needs none of what node:readline adds.
     let begun = ''
     child.stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
       const lines = text.split('\n')
