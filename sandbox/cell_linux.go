@@ -21,8 +21,7 @@ type cell struct {
 	roots     map[string]os.FileInfo
 	listeners closers
 	skipped   []string
-	// sockets are IPv4 sockets of its network that came unasked.
-	sockets []int
+	sockets   []spareSocket
 
 	// The rest is guarded by holders.mu.
 	guarded guardState
@@ -97,7 +96,7 @@ func (e *holders) setUp(c *cell, setup holder.Setup) error {
 			kept = append(kept, int(lock.Fd()))
 		}
 	}
-	setup.Will = e.sandbox.will()
+	setup.Will, setup.Sockets = e.sandbox.will(), e.firstSockets()
 	request := holder.Request{Op: holder.OpSetup, Setup: setup}
 	if setup.Namespaces {
 		if request.Start.Grants, err = e.grants(); err != nil {
@@ -120,14 +119,17 @@ func (e *holders) setUp(c *cell, setup holder.Setup) error {
 	if c.lease != nil {
 		c.lease.Tidy()
 	}
-	c.skipped, c.sockets = append(c.skipped, ready.Skipped...), ready.fds
+	c.skipped = append(c.skipped, ready.Skipped...)
+	for i, fd := range ready.fds {
+		c.sockets = append(c.sockets, spareSocket{setup.Sockets[i], fd})
+	}
 	return nil
 }
 
 func (c *cell) close() {
 	c.listeners.close()
-	for _, fd := range c.sockets {
-		_ = unix.Close(fd)
+	for _, socket := range c.sockets {
+		_ = unix.Close(socket.fd)
 	}
 	c.sockets = nil
 	if c.client != nil {

@@ -42,7 +42,7 @@ func (e *holders) planMounts(c *cell, setup *holder.Setup) error {
 			m.Kind, m.Source = holder.MountWritable, s.scratch.Temp()
 		case rule.Origin == policy.OriginTemp:
 			m.Kind, m.Source = holder.MountMemory, ""
-		case overlaid && rule.Origin == policy.OriginCache:
+		case overlaid && (rule.Origin == policy.OriginCache || rule.Origin == policy.OriginLentHome):
 			m.Kind, m.Upper, m.Work, m.Layers = overlay.Kind, overlay.Upper, overlay.Work, overlay.Layers
 		case rule.Access == policy.Writable && (above.Access != policy.Writable || above.Origin == policy.OriginCache || m.Create):
 			// Inside another writable folder, a mount would only stop renames.
@@ -67,9 +67,11 @@ func (e *holders) planMounts(c *cell, setup *holder.Setup) error {
 }
 
 // planOverlays returns a mount for each of the user's caches: an overlay, or failing that, a read-only one.
+// A home of paddock's own gets one too, since it is new for each run, and Codex syncs 70 times to set one up.
 func (e *holders) planOverlays(c *cell) (map[string]holder.Mount, error) {
-	caches := e.sandbox.layout.Overlaid
-	if len(caches) == 0 {
+	l := e.sandbox.layout
+	caches, ownHome := l.Overlaid, l.LentHome != "" && policy.Within(l.LentHome, e.sandbox.scratch.Root)
+	if len(caches) == 0 && !ownHome {
 		return nil, nil
 	}
 	var leaseErr error
@@ -86,6 +88,11 @@ func (e *holders) planOverlays(c *cell) (map[string]holder.Mount, error) {
 			m.Kind, c.skipped = holder.MountReadable, append(c.skipped, cache.Path)
 		}
 		overlays[cache.Path] = m
+	}
+	if ownHome && leaseErr == nil {
+		if empty, work, _, err := c.lease.Overlay("home"); err == nil {
+			overlays[l.LentHome] = holder.Mount{Kind: holder.MountUnsynced, Work: work, Layers: []string{empty}}
+		}
 	}
 	return overlays, nil
 }

@@ -146,12 +146,27 @@ func socketAddress(address netip.AddrPort) (family int, _ unix.Sockaddr) {
 	return unix.AF_INET6, &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
 }
 
+// spareSocket came with a holder's first answer, which saves asking for it.
+type spareSocket struct{ family, fd int }
+
+// firstSockets returns the families of the sockets for the proxy and for one allowed port, such as an agent's broker.
+func (e *holders) firstSockets() []int {
+	switch {
+	case !e.tier.Namespaces || e.tier.HostNetwork:
+		return nil
+	case len(e.sandbox.layout.Policy.AllowPorts) > 0:
+		return []int{unix.AF_INET, unix.AF_INET, unix.AF_INET6}
+	}
+	return []int{unix.AF_INET}
+}
+
 func (c *cell) socket(family int) (int, error) {
-	if family != unix.AF_INET || len(c.sockets) == 0 {
+	i := slices.IndexFunc(c.sockets, func(s spareSocket) bool { return s.family == family })
+	if i < 0 {
 		return c.open(&holder.Request{Op: holder.OpSocket, Family: family})
 	}
-	fd := c.sockets[0]
-	c.sockets = c.sockets[1:]
+	fd := c.sockets[i].fd
+	c.sockets = slices.Delete(c.sockets, i, i+1)
 	return fd, nil
 }
 

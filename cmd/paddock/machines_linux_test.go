@@ -92,3 +92,14 @@ func TestAFullStateFolderCostsOnlyTheRecord(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+// An overlay needs its work folder on the same mount as the home.
+func TestAnAgentsHomeThatTakesNoOverlayIsStillWritable(t *testing.T) {
+	testenv.Need(t, "unshare", "mount")
+	got := newProject(t).bare(`mkdir -p ../state/homes; export PADDOCK_STATE_DIR=$PWD/../state
+		unshare -Urm bash -c 'mount -t tmpfs tmpfs ../state/homes && paddock agent cursor "gate touch ~/new && stat -f -c %T ~ > kind" --in-place' >&2
+		cat kind`)
+	if !strings.HasSuffix(got, "\ntmpfs\n") {
+		t.Fatal(got)
+	}
+}

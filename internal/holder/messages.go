@@ -5,7 +5,7 @@ type Op int
 
 // The requests. Setup comes first, once.
 const (
-	OpSetup    Op = iota + 1 // answered by Failed, or Ready with a spare socket; its descriptors stay open until the holder exits
+	OpSetup    Op = iota + 1 // answered by Failed, or Ready with its Sockets; its descriptors stay open until the holder exits
 	OpGuard                  // no answer: a failure fails the running commands, and each later Start
 	OpStart                  // answered by Failed, or by Started and then Exited or Failed
 	OpStop                   // ends the lane's process tree
@@ -42,7 +42,9 @@ type Setup struct {
 	WritableRoot bool
 	// Mounts are attached in order.
 	Mounts []Mount
-	Will   string
+	// Sockets are the families of TCP sockets to send with Ready, up to the first that cannot be made.
+	Sockets []int
+	Will    string
 }
 
 // MountKind is what a [Mount] puts at its path.
@@ -56,6 +58,7 @@ const (
 	MountOverlay                       // Source, with what is written going to Upper; else read-only
 	MountMemory                        // an empty writable folder
 	MountScaffold                      // a read-only folder with only the mounts beneath it
+	MountUnsynced                      // Source, as it is, but if possible with no sync waiting for the disk
 )
 
 // The kinds for [Request.Guards]. They cover a path in place, and may be sent again.
@@ -73,6 +76,7 @@ type Mount struct {
 	// Create makes the mount point, which lies in a folder of paddock's own.
 	Create bool
 	// Upper, Work and Layers are for MountOverlay. Layers lie between Upper and Source, topmost first.
+	// MountUnsynced has Work too, and an empty folder as its one layer.
 	Upper, Work string
 	Layers      []string
 }
@@ -165,6 +169,7 @@ func (s *Setup) code(c *coder) {
 	flags(c, &s.Confine, &s.Namespaces, &s.HostNetwork, &s.Supervise, &s.WritableRoot)
 	number(c, &s.Landlock)
 	list(c, &s.Mounts, codeMount)
+	list(c, &s.Sockets, number)
 	text(c, &s.Will)
 }
 

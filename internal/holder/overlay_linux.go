@@ -13,11 +13,14 @@ func (v *view) mountOverlays(mounts []Mount, trees []int) (shortage error) {
 	var mounting sync.WaitGroup
 	var mu sync.Mutex
 	for i, m := range mounts {
-		if m.Kind != MountOverlay {
+		if m.Kind != MountOverlay && m.Kind != MountUnsynced {
 			continue
 		}
 		mounting.Go(func() {
-			if err := overlay(m, &trees[i]); err != nil {
+			if m.Kind == MountUnsynced {
+				// All lies in the upper folder of a volatile overlay. If that fails, the tree is still the folder itself.
+				_ = overlay(Mount{Source: m.Layers[0], Upper: m.Source, Work: m.Work}, &trees[i])
+			} else if err := overlay(m, &trees[i]); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				if IsShortage(err) {

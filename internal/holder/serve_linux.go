@@ -104,13 +104,14 @@ func (s *server) prepare() (skipped []string, err error) {
 	return s.view.skipped, nil
 }
 
-// ready saves the parent a round trip for the socket that its proxy will listen on.
 func (s *server) ready(skipped []string) {
 	var sockets []int
-	if s.setup.Namespaces && !s.setup.HostNetwork {
-		if socket, err := newSocket(unix.AF_INET); err == nil {
-			sockets = append(sockets, socket)
+	for _, family := range s.setup.Sockets {
+		socket, err := newSocket(family)
+		if err != nil {
+			break
 		}
+		sockets = append(sockets, socket)
 	}
 	s.reply(&Reply{Event: Ready, Skipped: skipped}, sockets...)
 	closeAll(sockets)
