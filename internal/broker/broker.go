@@ -112,7 +112,7 @@ func Start(config Config) (*Broker, error) {
 	if config.silence == 0 {
 		config.silence = silenceTime
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the key broker: %w", err)
 	}

@@ -85,13 +85,17 @@ func noSuchCommand(root *cobra.Command, args []string) error {
 	return fmt.Errorf(`unknown command %q: "paddock help" lists them`, args[0])
 }
 
-// rootFor spares "exec", which agents call thousands of times, the building of every other command.
+// rootFor spares the commands that are called thousands of times the building of every other.
 func rootFor(args []string) *cobra.Command {
-	if len(args) == 0 || args[0] != "exec" {
+	root := bareRoot()
+	switch {
+	case len(args) > 0 && args[0] == "exec":
+		root.AddCommand(execCommand())
+	case len(args) > 0 && args[0] == "agent":
+		root.AddCommand(agentCommand())
+	default:
 		return rootCommand()
 	}
-	root := bareRoot()
-	root.AddCommand(execCommand())
 	return root
 }
 

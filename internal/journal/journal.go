@@ -8,6 +8,7 @@ package journal
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -17,6 +18,8 @@ import (
 const (
 	// batchDelay is how long a change waits for others to share its transaction.
 	batchDelay = 5 * time.Millisecond
+	// longestSleep keeps a run whose start is slow from going unseen.
+	longestSleep = 30 * time.Millisecond
 	// retryDelay is the pause after a batch has failed.
 	retryDelay = time.Second
 	// closeTimeout bounds Close even if the disk hangs.
@@ -28,6 +31,7 @@ type Journal struct {
 	folder     folder
 	queue      queue
 	flushDelay time.Duration
+	wake       context.CancelFunc
 
 	closeOnce sync.Once
 	closing   chan struct{}
@@ -40,6 +44,14 @@ type Journal struct {
 
 // Open returns at once, and opens the record under stateDir in the background.
 func Open(stateDir string, limits Limits) *Journal {
+	j := OpenAsleep(stateDir, limits)
+	j.Wake()
+	return j
+}
+
+// OpenAsleep is Open for a caller that needs every core for a moment. Runs
+// wait in memory until [Journal.Wake] or [Journal.Close], or for longestSleep.
+func OpenAsleep(stateDir string, limits Limits) *Journal {
 	j := &Journal{
 		folder:     folder(stateDir),
 		queue:      queue{filled: make(chan struct{}, 1)},
@@ -47,9 +59,14 @@ func Open(stateDir string, limits Limits) *Journal {
 		closing:    make(chan struct{}),
 		closed:     make(chan struct{}),
 	}
-	go j.serve(newWriter(j.folder, limits.orDefaults()))
+	var sleep context.Context
+	sleep, j.wake = context.WithTimeout(context.Background(), longestSleep)
+	context.AfterFunc(sleep, func() { j.serve(newWriter(j.folder, limits.orDefaults())) })
 	return j
 }
+
+// Wake ends the sleep, if it has not ended.
+func (j *Journal) Wake() { j.wake() }
 
 // Err returns the first failure to record so far. A database that was locked
 // for a while, and then took all that was waiting, is no longer a failure.
@@ -63,6 +80,7 @@ func (j *Journal) Err() error {
 // A run that is not finished by now will show as interrupted.
 func (j *Journal) Close() error {
 	j.closeOnce.Do(func() { close(j.closing) })
+	j.Wake()
 	select {
 	case <-j.closed:
 	case <-time.After(closeTimeout):

@@ -3,6 +3,7 @@ package journal
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -130,5 +131,17 @@ func TestAKilledOwnersRunIsInterruptedAndKeepsItsOutput(t *testing.T) {
 	}
 	if got := replay(t, dir, run.ID); !bytes.Equal(got.stdout.Bytes(), []byte("so far\n")) {
 		t.Errorf("%q", &got.stdout)
+	}
+}
+
+func TestASleepingJournalRecordsWithoutBeingWoken(t *testing.T) {
+	dir := t.TempDir()
+	j := OpenAsleep(dir, Limits{})
+	j.Begin(Start{Command: "running"})
+	await(t, "the row", func() bool { return commands(t, dir, Filter{}) == "running" })
+	brief := OpenAsleep(dir, Limits{})
+	brief.Begin(Start{Command: "brief"}).Finish(End{Outcome: OK})
+	if err := errors.Join(brief.Close(), j.Close()); err != nil || commands(t, dir, Filter{}) != "brief running" {
+		t.Fatal(err, commands(t, dir, Filter{}))
 	}
 }

@@ -77,7 +77,7 @@ func Agent(ctx context.Context, request AgentRequest) (result agent.Result, err 
 		ctx, cancel = context.WithTimeout(ctx, r.Spec.Timeout)
 		defer cancel()
 	}
-	r.journal = journal.Open(r.stateDir, recordLimits(r.stateDir, r.limits))
+	r.journal = journal.OpenAsleep(r.stateDir, recordLimits(r.stateDir, r.limits))
 	defer func() {
 		if err := r.journal.Close(); err != nil {
 			r.OnEvent(agent.Warningf("not recorded: %v", err))
@@ -138,15 +138,15 @@ func planAgent(ctx context.Context, request AgentRequest) (r *agentRun, err erro
 			return nil, err
 		}
 	}
-	settings, limits, err := Resolve(config.Settings{Policy: r.Spec.Policy})
-	if err != nil {
-		return nil, err
-	}
 	file, err := LoadConfig()
 	if err != nil {
 		return nil, err
 	}
-	r.Spec.Policy, r.Spec.Prices, r.limits = settings.Policy, file.Prices(), limits
+	settings, err := resolveIn(file, config.Settings{Policy: r.Spec.Policy})
+	if err != nil {
+		return nil, err
+	}
+	r.Spec.Policy, r.Spec.Prices, r.limits = settings.Policy, file.Prices(), file.Record()
 	if err := r.Spec.Validate(r.backend); err != nil {
 		return nil, err
 	}

@@ -83,6 +83,7 @@ func (r *agentRun) work(ctx context.Context, spec agent.Spec, emit func(agent.Ev
 		spec.Policy, spec.AfterExit = r.movedInto(work, spec.Policy), func() { _, _ = freeze() }
 	}
 	session, err := agent.Start(ctx, r.backend, spec)
+	r.journal.Wake() // a CLI boots on one core
 	if err == nil {
 		for event := range session.Events() {
 			// Saved at once, so that a run whose paddock was killed can be resumed.

@@ -53,21 +53,26 @@ func Resolve(flags config.Settings) (config.Settings, config.Record, error) {
 	if err != nil {
 		return config.Settings{}, config.Record{}, err
 	}
+	settings, err := resolveIn(file, flags)
+	return settings, file.Record(), err
+}
+
+func resolveIn(file *config.File, flags config.Settings) (config.Settings, error) {
 	workspace, err := layout.FindWorkspace(flags.Policy.Workspace)
 	if err != nil {
-		return config.Settings{}, config.Record{}, err
+		return config.Settings{}, err
 	}
 	// A section that cannot be applied may hold a guard, so nothing runs without it.
 	if err = file.Skipped(workspace); err == nil && flags.Policy.Workspace == "" {
 		err = file.GuardInside(workspace, ".", flags)
 	}
 	if err != nil {
-		return config.Settings{}, config.Record{}, err
+		return config.Settings{}, err
 	}
 	settings := file.For(workspace).With(flags)
 	// Left empty, the sandbox finds the same one, and knows that nobody named it.
 	settings.Policy.Workspace = flags.Policy.Workspace
-	return settings, file.Record(), nil
+	return settings, nil
 }
 
 // Open starts a session. The record opens meanwhile, and its failures never stop a command.
