@@ -41,7 +41,9 @@ func (b *bench) agents() error {
 	for _, c := range []struct {
 		backend agent.Backend
 		model   string
-	}{{claude.Backend{}, "claude-sonnet-4-6"}, {codex.Backend{}, "gpt-5.5"}, {acp.Backend{}, "gemini-2.5-pro"}} {
+		// A run varies by about as much as paddock adds, so the quick CLIs need many.
+		rounds int
+	}{{claude.Backend{}, "claude-sonnet-4-6", b.rounds / 2}, {codex.Backend{}, "gpt-5.5", b.rounds / 2}, {acp.Backend{}, "gemini-2.5-pro", b.rounds / 10}} {
 		site, err := b.site(`git init -q; for i in $(seq 100); do seq 100 > file$i; done; git add .; git commit -qm first`)
 		if err != nil {
 			return err
@@ -53,7 +55,7 @@ func (b *bench) agents() error {
 			{name: "paddock agent --in-place", run: b.confinedAgent(site, mock.URL(), c.backend.Name(), "--model="+c.model, "--in-place")},
 			{name: "paddock agent, with its checkout", run: b.confinedAgent(site, mock.URL(), c.backend.Name(), "--model="+c.model)},
 		}
-		if err := race(1, max(3, b.rounds/10), entrants); err != nil {
+		if err := race(1, max(3, c.rounds), entrants); err != nil {
 			return err
 		}
 		printTimes("One turn of "+c.backend.Name()+" with one command, in a project of 100 files", bare, entrants)
