@@ -135,10 +135,11 @@ func readSchema(name string) (schema json.RawMessage, err error) {
 }
 
 func (o *agentOptions) run(out *eventPrinter) error {
-	ready, caught := cancelOnSignal()
-	ctx, cancel := context.WithCancel(ready())
+	signals := catchSignals()
+	ctx, cancel := context.WithCancel(signals.ctx)
 	defer cancel()
 	o.request.OnEvent = func(event agent.Event) {
+		signals.ready()
 		// An agent must not go on spending for a reader that has gone.
 		if out.print(event) != nil {
 			cancel()
@@ -153,10 +154,8 @@ func (o *agentOptions) run(out *eventPrinter) error {
 	if backend, _ := run.Backend(o.request.Backend); backend.Capabilities().Resume {
 		resumer = backend.Name()
 	}
-	if err = out.finish(result, err, resumer); caught() != 0 {
-		return exitStatus(128 + caught())
-	}
-	return err
+	signals.ready()
+	return signals.or(out.finish(result, err, resumer))
 }
 
 func completeBackend(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

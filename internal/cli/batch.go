@@ -74,10 +74,10 @@ func runBatch(o batch.Options, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	ready, caught := cancelOnSignal()
+	signals := catchSignals()
 	view := newBatchView()
 	o.Note = view.note
-	b, err := batch.Open(ready(), tasks, o)
+	b, err := batch.Open(signals.ready(), tasks, o)
 	if err != nil {
 		return err
 	}
@@ -87,20 +87,17 @@ func runBatch(o batch.Options, asJSON bool) error {
 	}
 	watching, stopWatching := context.WithCancel(context.Background())
 	cleared := view.watch(watching, b.Rows)
-	err = b.Run(ready(), view.moved)
+	err = b.Run(signals.ready(), view.moved)
 	stopWatching()
 	<-cleared
 
 	rows := b.Rows()
 	err = cmp.Or(err, printBatch(rows, asJSON))
 	adviseOnBatch(b, rows)
-	switch {
-	case caught() != 0:
-		return exitStatus(128 + caught())
-	case err == nil && slices.ContainsFunc(rows, func(r batch.Row) bool { return !r.OK() }):
-		return exitStatus(1)
+	if err == nil && slices.ContainsFunc(rows, func(r batch.Row) bool { return !r.OK() }) {
+		err = exitStatus(1)
 	}
-	return err
+	return signals.or(err)
 }
 
 // taskJSON has null for what is not known, or has not happened.

@@ -87,10 +87,6 @@ func uninstallPlugin(profile dsh.Profile) error {
 }
 
 func servePlugin(*cobra.Command, []string) error {
-	ready, caught := cancelOnSignal()
-	err := dsh.Serve(ready(), os.Stdin, os.Stdout, func(err error) { notef("%v", err) })
-	if signal := caught(); signal != 0 {
-		return exitStatus(128 + signal)
-	}
-	return err
+	signals := catchSignals()
+	return signals.or(dsh.Serve(signals.ready(), os.Stdin, os.Stdout, func(err error) { notef("%v", err) }))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -96,14 +97,14 @@ func (o *execOptions) command(args []string, dash int) (c shell.Command, err err
 }
 
 func (o *execOptions) run(c shell.Command) error {
-	ctx, caught := cancelOnSignal()
+	signals := catchSignals()
 	session, err := run.Open(o.settings)
 	if err != nil {
 		return err
 	}
 	c.Workdir = session.Workdir(o.workdir)
 	o.connect(&c)
-	result, err := session.Run(ctx(), c)
+	result, err := session.Run(signals.ready(), c)
 	warning := session.Close()
 	if o.json && err == nil {
 		err = printResult(result)
@@ -116,15 +117,11 @@ func (o *execOptions) run(c shell.Command) error {
 	if warning != nil {
 		notef("warning: %v", warning)
 	}
-	switch number := caught(); {
-	case number != 0:
-		return exitStatus(128 + number)
-	case err != nil:
-		return err
-	case result.TimedOut:
-		return exitStatus(statusTimeout)
+	status := exitStatus(result.ExitCode)
+	if result.TimedOut {
+		status = statusTimeout
 	}
-	return exitStatus(result.ExitCode)
+	return signals.or(cmp.Or[error](err, status))
 }
 
 func (o *execOptions) connect(c *shell.Command) {

@@ -50,14 +50,14 @@ job_kill. The client starts this command: --print-config shows how to tell it to
 }
 
 func serveMCP(settings tool.Settings) error {
-	ctx, _ := cancelOnSignal() // a signal is how most clients say goodbye
+	signals := catchSignals() // a signal is how most clients say goodbye
 	settings.Warn = func(err error) { notef("warning: %v", err) }
 	box, err := tool.Open(settings)
 	if err != nil {
 		return err
 	}
 	defer box.Close()
-	return mcpserver.Serve(ctx(), box, version(), os.Stdin, os.Stdout)
+	return mcpserver.Serve(signals.ctx, box, version(), os.Stdin, readyWriter{signals, os.Stdout})
 }
 
 func printSetup(client string, flags *pflag.FlagSet, settings tool.Settings) error {

@@ -85,17 +85,14 @@ func noSuchCommand(root *cobra.Command, args []string) error {
 	return fmt.Errorf(`unknown command %q: "paddock help" lists them`, args[0])
 }
 
-// rootFor spares the commands that are called thousands of times the building of every other.
+// rootFor spares the commands that programs wait for the building of every other.
 func rootFor(args []string) *cobra.Command {
-	root := bareRoot()
-	switch {
-	case len(args) > 0 && args[0] == "exec":
-		root.AddCommand(execCommand())
-	case len(args) > 0 && args[0] == "agent":
-		root.AddCommand(agentCommand())
-	default:
+	alone := map[string]func() *cobra.Command{"exec": execCommand, "agent": agentCommand, "mcp": mcpCommand}
+	if len(args) == 0 || alone[args[0]] == nil {
 		return rootCommand()
 	}
+	root := bareRoot()
+	root.AddCommand(alone[args[0]]())
 	return root
 }
 
