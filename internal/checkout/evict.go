@@ -74,7 +74,8 @@ func (f folder) retire(ctx context.Context, info fs.FileInfo, age time.Duration)
 		return abandoned && errors.Is(err, fs.ErrNotExist)
 	}
 	return isDue() && f.change(ctx, func(r *record) error {
-		if r.isLive() || !isDue() {
+		// A killed run may have changed nothing, and may never be asked about.
+		if !isDue() || f.settle(ctx, r) != nil || r.isLive() {
 			return fs.ErrExist
 		}
 		return errors.Join(f.clear(r), os.Remove(f.path(recordName)))

@@ -204,13 +204,14 @@ func TestEvictionSparesPendingWork(t *testing.T) {
 			l.must(c.Close())
 		}
 	}
-	l.equal("trees", l.Run("state/work", `echo */tree`), "killed/tree pending/tree running/tree")
+	l.must(l.create("killed-idle").Close())
+	l.equal("trees", l.Run("state/work", `LC_ALL=C; echo */tree`), "killed-idle/tree killed/tree pending/tree running/tree")
 	if n, err := l.store.Evict(time.Hour); n != 0 || err != nil {
 		t.Errorf("evicted %d young ones: %v", n, err)
 	}
 	l.Run("state/work", `printf applied > resumed; mkdir -p half-made/tree; touch -d '1 year ago' * */work.json`)
 	l.must(os.Remove(l.Path("state/work/" + evictedMark)))
-	if n, err := l.store.Evict(time.Hour); n != 3 || err != nil {
+	if n, err := l.store.Evict(time.Hour); n != 4 || err != nil {
 		t.Errorf("evicted %d: %v", n, err)
 	}
 	l.equal("what is left", strings.Join(l.store.IDs(), " "), "killed pending running")
