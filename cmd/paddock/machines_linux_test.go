@@ -103,3 +103,16 @@ func TestAnAgentsHomeThatTakesNoOverlayIsStillWritable(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+// With just too few inodes, the kernel would mount the overlay read-only.
+func TestAnAgentsHomeIsNeverReadOnlyOnAFullDisk(t *testing.T) {
+	testenv.Need(t, "unshare", "mount")
+	got := newProject(t).bare(`mkdir ../state; export PADDOCK_STATE_DIR=$PWD/../state
+		printf '#!/bin/sh\ntouch ~/new && echo written >&2' > ../agent; chmod +x ../agent
+		for inodes in $(seq 10 45); do
+			unshare -Urm bash -c "mount -t tmpfs -o nr_inodes=$inodes tmpfs ../state && paddock agent cursor --bin ../agent --in-place hello" 2>&1 || true
+		done`)
+	if strings.Contains(got, "Read-only") || !strings.Contains(got, " written\n") || !strings.Contains(got, "o space left") {
+		t.Fatal(got)
+	}
+}

@@ -44,6 +44,12 @@ func overlay(m Mount, tree *int) error {
 	if err != nil {
 		return err
 	}
+	// Where the kernel cannot set the work folder up, as on a full disk, it mounts read-only and reports no error.
+	var system unix.Statfs_t
+	if m.Upper != "" && (unix.Fstatfs(mounted, &system) != nil || system.Flags&unix.ST_RDONLY != 0) {
+		closeFD(mounted)
+		return unix.EROFS
+	}
 	closeFD(*tree)
 	*tree = mounted
 	return nil
