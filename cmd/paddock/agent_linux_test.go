@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/paddock-run/paddock/agent"
 	"github.com/paddock-run/paddock/internal/testenv"
@@ -387,5 +388,25 @@ ok: 1,000 tokens in, 100 out, 2,000 cached; \$0.001[12]; \S+s
 $`)
 	if got.status != 0 || got.stdout != "Look]0;titleing.\nDone.\n" || !want.MatchString(got.stderr) {
 		t.Fatalf("%+v", got)
+	}
+}
+
+func TestAnAgentThatIsTerminatedAsItStartsGivesItsResult(t *testing.T) {
+	s := newProject(t)
+	for round := range 30 {
+		var stdout strings.Builder
+		state := filepath.Join(s.Root, fmt.Sprint("state", round))
+		cmd := s.command("agent", "cursor", "--json", "shell sleep 60")
+		cmd.Env, cmd.Stdout = append(cmd.Env, "PADDOCK_STATE_DIR="+state), &stdout
+		s.start(cmd)
+		// A loop that slept would miss the moment when the checkout is begun.
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+			if _, err := os.Stat(filepath.Join(state, "work")); err == nil {
+				break
+			}
+		}
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+		s.readRun(outcome{stdout.String(), "", cmd.ProcessState.ExitCode()}).mustFail(t, 143, "cancelled", "")
 	}
 }

@@ -138,8 +138,8 @@ func (o *agentOptions) run(out *eventPrinter) error {
 	signals := catchSignals()
 	ctx, cancel := context.WithCancel(signals.ctx)
 	defer cancel()
+	o.request.OnStart = func(string) { signals.ready() } // before anything is made
 	o.request.OnEvent = func(event agent.Event) {
-		signals.ready()
 		// An agent must not go on spending for a reader that has gone.
 		if out.print(event) != nil {
 			cancel()

@@ -16,7 +16,7 @@ type signals struct {
 }
 
 // catchSignals does so in the background, since it takes a while.
-// Until then a signal kills paddock, which leaves nothing behind but says nothing.
+// Until then a signal kills paddock, so nothing may be made or promised before ready.
 func catchSignals() signals {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s := signals{ctx, make(chan struct{})}
