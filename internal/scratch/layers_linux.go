@@ -36,7 +36,8 @@ type Lease struct {
 	// Locks keep the claim for as long as any process has them open.
 	Locks []*os.File
 
-	tidying sync.WaitGroup
+	workFolders []string
+	tidying     sync.WaitGroup
 }
 
 // Lease claims folders for overlays.
@@ -69,9 +70,16 @@ func (l *Lease) discard(name string) error {
 
 func (l *Lease) full(name string) string { return filepath.Join(l.pool.Name(), name) }
 
-// Tidy removes, in the background, what earlier sessions left.
+// Tidy removes, in the background, what earlier sessions left. Call it once the overlays are mounted.
 func (l *Lease) Tidy() {
 	l.tidying.Go(func() {
+		// The kernel gives these no mode at all, which would stop the user's own du, backup and rm -r.
+		for _, made := range l.workFolders {
+			for _, name := range []string{"work", "incompat", "volatile", "dirty"} {
+				made = filepath.Join(made, name)
+				_ = os.Chmod(made, 0o700)
+			}
+		}
 		for _, name := range names(l.pool, l.live) {
 			if strings.HasPrefix(name, trashPrefix) {
 				_ = removeTree(l.pool, path.Join(l.live, name), time.Time{})
@@ -97,7 +105,8 @@ func (l *Lease) Overlay(cache string) (upper, work string, layers []string, err 
 			layers = append(layers, l.full(path.Join(layer, cache)))
 		}
 	}
-	// A volatile mount leaves a mark that would refuse the next one. The kernel gives its folder no mode at all.
+	l.workFolders = append(l.workFolders, work)
+	// A volatile mount leaves a mark that would refuse the next one. After a kill, its folder may still have no mode.
 	_ = os.Chmod(filepath.Join(work, "work"), 0o700)
 	err = errors.Join(os.MkdirAll(upper, 0o700), os.MkdirAll(work, 0o700), l.discard(path.Join(l.live, "work", cache, "work")))
 	return upper, work, layers, err
