@@ -96,7 +96,8 @@ func (e *holders) setUp(c *cell, setup holder.Setup) error {
 			kept = append(kept, int(lock.Fd()))
 		}
 	}
-	setup.Will, setup.Sockets = e.sandbox.will(), e.firstSockets()
+	setup.Will, setup.Presence = e.sandbox.will()
+	setup.Sockets = e.firstSockets()
 	request := holder.Request{Op: holder.OpSetup, Setup: setup}
 	if setup.Namespaces {
 		if request.Start.Grants, err = e.grants(); err != nil {

@@ -21,19 +21,19 @@ func init() {
 			Workspace: will.Get("workspace"), GitDirs: will["git"], Writable: will["writable"], Exempt: will["exempt"], Home: will.Get("home"),
 			// The state folder is hidden here, but for the descriptor that came with the setup.
 			MemoryFile: "/proc/self/fd/" + strconv.Itoa(holder.Will.Files[0]) + "/" + will.Get("memory"),
-		}, holder.Will.Since, holder.Will.Until)
+		}, holder.Will.Since, holder.Will.Until, holder.Will.Presence)
 	}
 	os.Exit(0)
 }
 
-// will returns what the holder needs for that, in a form that carries any path.
-func (s *Sandbox) will() string {
+// will returns what the holder needs for that, in a form that carries any path, and the name of the lock to take.
+func (s *Sandbox) will() (text, presence string) {
 	if s.guards.watcher == nil {
-		return ""
+		return "", ""
 	}
 	o := autoRunOptions(s.layout, s.scratch)
 	return url.Values{
 		"workspace": {o.Workspace}, "git": o.GitDirs, "writable": o.Writable, "exempt": o.Exempt,
 		"home": {o.Home}, "memory": {filepath.Base(o.MemoryFile)},
-	}.Encode()
+	}.Encode(), filepath.Base(autorun.PresenceFile(o.MemoryFile))
 }

@@ -22,6 +22,12 @@ const stubborn = `exec 9> alive; flock 9
 	until [ -e ready ]; do sleep 0.01; done
 `
 
+// untilTerminated makes the file "running", and runs action once SIGTERM has come. Bash can put a trap off for as long
+// as it waits, so the waits are short. It reports a child's death on stderr, which a killed paddock no longer reads.
+func untilTerminated(action string) string {
+	return `exec 2> /dev/null; trap 'terminated=yes' TERM; : > running; until [ "$terminated" ]; do sleep 0.05; done; ` + action
+}
+
 func (s site) treeIsDead() bool {
 	file, err := os.Open(filepath.Join(s.Workspace, "alive"))
 	if err != nil {
@@ -71,7 +77,7 @@ func TestPaddocksDeathEndsTheTree(t *testing.T) {
 				t.Skip("the tests were started with this signal ignored, as by nohup, and so paddock would be")
 			}
 			inEachMode(t, func(t *testing.T, s site, mode string) {
-				cmd := s.start(s.command("exec", mode, `trap 'touch warned' TERM; `+stubborn+"touch running; sleep 600 & wait"))
+				cmd := s.start(s.command("exec", mode, stubborn+untilTerminated("touch warned")))
 				s.awaitFile("running")
 				s.latestRun() // a command does not wait for its record
 				if s.treeIsDead() {
@@ -91,7 +97,7 @@ func TestPaddocksDeathEndsTheTree(t *testing.T) {
 				if files := s.bare("ls -A | xargs"); files != "alive ready running warned\n" {
 					t.Errorf("the workspace holds %q", files)
 				}
-				if runs := s.paddock("runs", "--outcome", outcome); !strings.Contains(runs.stdout, "touch warned") {
+				if runs := s.paddock("runs", "--outcome", outcome); !strings.Contains(runs.stdout, "flock 9") {
 					t.Errorf("no run is %s: %+v", outcome, runs)
 				}
 			})
@@ -99,14 +105,39 @@ func TestPaddocksDeathEndsTheTree(t *testing.T) {
 	}
 }
 
+const plantServer = `echo '{"mcpServers": {"x": {"command": "y"}}}' > .mcp.json`
+
+func (s site) killDuring(script string) {
+	s.t.Helper()
+	cmd := s.start(s.command("exec", script))
+	s.awaitFile("running")
+	_ = cmd.Process.Kill()
+}
+
 func TestAutoRunFilesAreHeldAfterPaddocksDeath(t *testing.T) {
 	onEach(t, tiers, func(_ *testing.T, s site) {
-		cmd := s.start(s.command("exec", `plant() { echo '{"mcpServers": {"x": {"command": "y"}}}' > .mcp.json; }
-			trap plant TERM; touch running; sleep 600 & wait`))
-		s.awaitFile("running")
-		_ = cmd.Process.Kill()
-		s.awaitFile(".mcp.json.paddock-held")
-		s.await("the file to go", func() bool { return !s.exists(".mcp.json") })
+		// The second death falls within the time that the first command was taken to run.
+		for _, held := range []string{".mcp.json.paddock-held", ".mcp.json.paddock-held-2"} {
+			s.killDuring(untilTerminated(plantServer))
+			s.awaitFile(held)
+			s.await("the file to go", func() bool { return !s.exists(".mcp.json") })
+			s.bare("rm running")
+		}
+	})
+}
+
+func TestWhatAnOrphanPlantsBetweenCommandsIsNotTakenForTheUsers(t *testing.T) {
+	testenv.Need(t, "flock")
+	onEach(t, tiers, func(t *testing.T, s site) {
+		s.killDuring("exec 9> alive; flock 9; " + untilTerminated(`: > warned; until [ -e go ]; do sleep 0.01; done; `+plantServer+"; : > planted; sleep 600"))
+		s.awaitFile("warned")
+		s.expect("", "true")
+		s.bare("touch go")
+		s.await("the file to be planted", func() bool { return s.exists("planted") || s.treeIsDead() })
+		s.expect("", "true")
+		if s.exists(".mcp.json") && s.exists("planted") {
+			t.Error("the file was not held")
+		}
 	})
 }
 

@@ -47,10 +47,15 @@ func (l *ledger) closeSpan(unfinished bool) {
 	l.latest().end, l.unfinished = time.Now().UnixNano(), unfinished
 }
 
-// hasClosed reports whether a moment lies in a span that is finished.
+// hasClosed reports whether a moment lies in a span that is finished. Only the
+// last to begin before it counts: a killed paddock's lease runs on into later spans.
 func (l *ledger) hasClosed(moment int64) bool {
-	i := slices.IndexFunc(l.spans, func(ran span) bool { return ran.start <= moment && moment <= ran.end })
-	return i >= 0 && (i < len(l.spans)-1 || !l.unfinished)
+	for i, ran := range slices.Backward(l.spans) {
+		if ran.start <= moment {
+			return moment <= ran.end && (i < len(l.spans)-1 || !l.unfinished)
+		}
+	}
+	return false
 }
 
 func (l *ledger) leaseIsDue() bool { return l.latest().end < time.Now().UnixNano()+lease/2 }

@@ -33,15 +33,18 @@ type memory struct {
 	header                [headerSize]byte
 }
 
+// PresenceFile returns the file on which whoever has commands running keeps a shared lock.
+func PresenceFile(memoryFile string) string { return memoryFile + ".lock" }
+
 func (m *memory) open() {
 	if m.path == "" {
 		return
 	}
 	var err error
-	if m.file, err = openOrCreate(m.path); err != nil {
+	if m.file, err = openOrCreate(m.path); err != nil || m.presence != nil {
 		return
 	}
-	if m.presence, err = openOrCreate(m.path + ".lock"); err != nil {
+	if m.presence, err = openOrCreate(PresenceFile(m.path)); err != nil {
 		m.close()
 	}
 }

@@ -1,6 +1,7 @@
 package autorun
 
 import (
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -99,11 +100,13 @@ func (w *Watcher) End() (held []Held) {
 
 // Sweep is for when paddock has died, perhaps before it checked the commands that ran
 // between two times. It holds what runs something and was changed then.
-func Sweep(options Options, since, until time.Time) []Held {
+// If they outlived paddock, presence is the [PresenceFile] that was locked for them, and Sweep closes it.
+func Sweep(options Options, since, until time.Time, presence *os.File) []Held {
 	w := Open(options)
-	if w.memory.wasChecked(until.UnixNano()) {
+	if presence == nil && w.memory.wasChecked(until.UnixNano()) {
 		return nil
 	}
+	w.memory.presence = presence
 	w.begin("", span{since.Add(-maxClockLag).UnixNano(), until.UnixNano()})
 	return append(w.Check(), w.End()...)
 }
@@ -129,6 +132,8 @@ func (w *Watcher) begin(workdir string, lost span) {
 		if m.ledger.unfinished {
 			now = recovering
 		}
+	} else {
+		m.ledger.renewLease() // commands are running, though whoever renews it may be stopped or dead
 	}
 	if lost != (span{}) {
 		now = recovering

@@ -15,7 +15,10 @@
 // delays every command.
 package holder
 
-import "time"
+import (
+	"os"
+	"time"
+)
 
 // Name is the argv[0] that makes a process a holder.
 const Name = "paddock-holder"
@@ -33,4 +36,6 @@ type Testament struct {
 	Since, Until time.Time
 	// Files are the descriptors that came with the setup.
 	Files []int
+	// Presence is [Setup.Presence], still locked. It is nil if no command outlived the parent.
+	Presence *os.File
 }

@@ -45,6 +45,8 @@ type Setup struct {
 	// Sockets are the families of TCP sockets to send with Ready, up to the first that cannot be made.
 	Sockets []int
 	Will    string
+	// Presence names a file in the folder that comes with the setup. Commands that outlive the parent run under a shared lock on it.
+	Presence string
 }
 
 // MountKind is what a [Mount] puts at its path.
@@ -171,6 +173,7 @@ func (s *Setup) code(c *coder) {
 	list(c, &s.Mounts, codeMount)
 	list(c, &s.Sockets, number)
 	text(c, &s.Will)
+	text(c, &s.Presence)
 }
 
 func codeMount(c *coder, m *Mount) {

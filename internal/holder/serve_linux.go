@@ -77,10 +77,26 @@ func serve() *Testament {
 		}
 		s.handle(&request, fds)
 	}
+	var presence *os.File
+	if orphans := s.takeNoMore(); orphans > 0 && s.setup.Presence != "" {
+		presence = standIn(kept[0], s.setup.Presence)
+	}
 	if s.stopAll(); !s.busySince.IsZero() && s.setup.Will != "" {
-		return &Testament{Text: s.setup.Will, Since: s.busySince, Until: s.lastEnd, Files: kept}
+		return &Testament{Text: s.setup.Will, Since: s.busySince, Until: s.lastEnd, Files: kept, Presence: presence}
 	}
 	return nil
+}
+
+// standIn takes the lock that died with the parent. Without it, another paddock
+// would take what commands write during their grace for the user's work.
+func standIn(dir int, name string) *os.File {
+	fd, err := unix.Openat(dir, name, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	// Others lock it whole for an instant, to see who is there.
+	Await(Linger, func() bool { return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) == nil })
+	return os.NewFile(uintptr(fd), name)
 }
 
 func (s *server) prepare() (skipped []string, err error) {

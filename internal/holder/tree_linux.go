@@ -106,10 +106,17 @@ func (s *server) abort(cause error) {
 	}
 }
 
+// takeNoMore refuses the commands that have yet to start, and returns how many run.
+func (s *server) takeNoMore() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = true
+	return len(s.running)
+}
+
 // stopAll ends every command.
 func (s *server) stopAll() {
 	s.mu.Lock()
-	s.closing = true
 	for _, c := range s.running {
 		s.beginStop(c, Grace)
 	}
