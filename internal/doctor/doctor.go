@@ -90,19 +90,18 @@ func checkConfig() (fixes []string, err error) {
 	if err != nil {
 		return nil, nil //nolint:nilerr // a folder that is no workspace is not the file's fault
 	}
-	if err := file.GuardInside(workspace, ".", config.Settings{}); err != nil {
+	settings, err := run.ResolveIn(file, config.Settings{})
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range file.Inside(workspace, realpath.Of(".")) {
 		fixes = append(fixes, fmt.Sprintf("The section [workspace.%q] does not apply here, since the workspace is all of %s.\n"+
 			"Name that folder in the section, or pass --workspace.", name, workspace))
 	}
-	settings := file.For(workspace)
-	settings.Policy.Workspace = workspace
 	if _, err = layout.New(settings.Policy); err != nil {
 		return fixes, fmt.Errorf("in %s: %w", workspace, err)
 	}
-	return fixes, file.Skipped(workspace)
+	return fixes, nil
 }
 
 // findShells names the programs that commands would get, with the configured paths.

@@ -142,7 +142,7 @@ func planAgent(ctx context.Context, request AgentRequest) (r *agentRun, err erro
 	if err != nil {
 		return nil, err
 	}
-	settings, err := resolveIn(file, config.Settings{Policy: r.Spec.Policy})
+	settings, err := ResolveIn(file, config.Settings{Policy: r.Spec.Policy})
 	if err != nil {
 		return nil, err
 	}

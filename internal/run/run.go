@@ -53,11 +53,12 @@ func Resolve(flags config.Settings) (config.Settings, config.Record, error) {
 	if err != nil {
 		return config.Settings{}, config.Record{}, err
 	}
-	settings, err := resolveIn(file, flags)
+	settings, err := ResolveIn(file, flags)
 	return settings, file.Record(), err
 }
 
-func resolveIn(file *config.File, flags config.Settings) (config.Settings, error) {
+// ResolveIn is [Resolve] for a file that has been read.
+func ResolveIn(file *config.File, flags config.Settings) (config.Settings, error) {
 	workspace, err := layout.FindWorkspace(flags.Policy.Workspace)
 	if err != nil {
 		return config.Settings{}, err
