@@ -114,6 +114,8 @@ func TestALimitThatEndsTheAgentIsNamed(t *testing.T) {
 type parrot struct {
 	cursor.Backend
 	input io.Writer
+	// gate, if there is one, holds up every turn until it is closed.
+	gate chan struct{}
 }
 
 func (parrot) Capabilities() agent.Capabilities {
@@ -122,17 +124,27 @@ func (parrot) Capabilities() agent.Capabilities {
 func (parrot) Find(context.Context, agent.Spec) (string, error) {
 	return "/bin/cat", nil
 }
-func (parrot) Prepare(agent.Launch) (agent.Plan, error) { return agent.Plan{Parser: &parrot{}}, nil }
-func (p *parrot) Begin(input io.Writer)                 { p.input = input }
-func (p *parrot) Say(text string)                       { fmt.Fprintln(p.input, text) }
-func (*parrot) Flush() []agent.Event                    { return nil }
+func (p parrot) Prepare(agent.Launch) (agent.Plan, error) { return agent.Plan{Parser: &p}, nil }
+func (p *parrot) Begin(input io.Writer)                   { p.input = input }
+func (*parrot) Flush() []agent.Event                      { return nil }
+func (p *parrot) Say(text string) {
+	go func() {
+		if p.gate != nil {
+			<-p.gate
+		}
+		fmt.Fprintln(p.input, text)
+	}()
+}
+
 func (*parrot) Parse(line string) []agent.Event {
 	return []agent.Event{{Type: agent.EventText, Text: line}, agent.Ended(agent.Result{Text: line, Usage: &agent.Usage{Output: 1e6}})}
 }
 
 func TestConversation(t *testing.T) {
-	session := start(t, parrot{}, agent.Spec{Prompt: "one", Model: "gpt-5", Conversation: true})
-	said, err := "", session.Send("two")
+	gate := make(chan struct{})
+	session := start(t, parrot{gate: gate}, agent.Spec{Prompt: "one", Model: "gpt-5", Conversation: true})
+	said, err := "", session.Send("two") // during the first turn
+	close(gate)
 	for event := range session.Events() {
 		if event.Idle {
 			break

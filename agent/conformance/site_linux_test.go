@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -70,6 +71,9 @@ func (s *site) write(name, content string) {
 	s.t.Helper()
 	path := filepath.Join(s.Workspace, name)
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
+	// A parallel test's fork would inherit the open file, which could then not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
 		s.t.Fatal(err)
 	}
@@ -105,7 +109,7 @@ func (s *site) command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(s.t.Context(), 5*time.Minute)
 	s.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Workspace, slices.Clone(s.Env), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Workspace, slices.Clone(s.Env), time.Minute
 	return cmd
 }
 

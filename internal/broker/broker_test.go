@@ -107,7 +107,8 @@ func TestTheKeyNeverComesBack(t *testing.T) {
 			w.(http.Flusher).Flush()
 		}
 	}
-	garbage := func(w http.ResponseWriter, _ *http.Request) {
+	garbage := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // closing with it unread would reset the connection
 		conn, _, _ := w.(http.Hijacker).Hijack()
 		defer conn.Close()
 		fmt.Fprint(conn, realKey+"\r\n\r\n")

@@ -69,7 +69,9 @@ func (l *lab) agent(c *Checkout, script string) string {
 	l.Helper()
 	dir, err := filepath.Rel(l.Dir, c.Path())
 	l.must(err)
-	return l.Run(dir, "HOME=$LAB/nowhere\n"+script)
+	// A recent git's upkeep would go on in the checkout after the script has ended.
+	const noUpkeep = "export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=maintenance.auto GIT_CONFIG_VALUE_0=false\n"
+	return l.Run(dir, noUpkeep+"HOME=$LAB/nowhere\n"+script)
 }
 
 func (l *lab) finish(c *Checkout, id string) *Work {

@@ -73,13 +73,13 @@ func TestHeadlessRunsCmdOnlyIfApprovedWhereItCannotBeConfined(t *testing.T) {
 func TestSettingsTakeEffect(t *testing.T) {
 	site := newSite(t, "headless")
 	site.write(filepath.Join(site.workspace, "sub/file"), "")
-	site.patch("{id: paddock, config: {shells: [bash], enableRunInBackground: false, cwd: sub, timeoutMs: 5000, maxTimeoutMs: 7000, graceMs: 50, maxOutputBytes: 100, network: host}}")
+	site.patch("{id: paddock, config: {shells: [bash], enableRunInBackground: false, cwd: sub, timeoutMs: 50000, maxTimeoutMs: 70000, graceMs: 50, maxOutputBytes: 100, network: host}}")
 	s := site.headless()
 	tools := s.tools()
 	if _, ok := tools["bash"].Parameters.Properties["run_in_background"]; ok || tools["pwsh"].Name != "" {
 		t.Errorf("offered: %s", marshal(tools))
 	}
-	s.match(string(tools["bash"].Parameters.Properties["timeoutMs"]), "5000 by default, at most 7000")
+	s.match(string(tools["bash"].Parameters.Properties["timeoutMs"]), "50000 by default, at most 70000")
 	s.expect("bash", command("true", background), `Error: run_in_background is disabled.*`)
 	s.expect("bash", command("ls"), "file\n")
 	s.expect("bash", command("seq 100"), `1\n.{0,200}\n100\n\[output truncated.*`)

@@ -96,9 +96,10 @@ func TestServerNameMustMatch(t *testing.T) {
 }
 
 func TestStalledGreetingEnds(t *testing.T) {
-	f := newFixture(t, "127.0.0.1")
-	f.handshakeTime = 500 * time.Millisecond
-	f.start().connect(at("127.0.0.1", serveTCP(t, echoAtEnd))).send("\x16\x03").expectEnd(accessDenied)
+	f := newFixture(t, "127.0.0.1").start()
+	w := f.connect(at("127.0.0.1", serveTCP(t, echoAtEnd)))
+	f.handshakeTime = 50 * time.Millisecond // only now, since it also limits the request and the dial
+	w.send("\x16\x03").expectEnd(accessDenied)
 }
 
 func TestServerNameSurvivesAnyFragmenting(t *testing.T) {

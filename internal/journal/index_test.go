@@ -34,7 +34,8 @@ func TestQueries(t *testing.T) {
 	long := j.Begin(Start{Command: strings.Repeat("x", 1000) + " ÉCOLE 100%", Policy: policy.Policy{Workspace: "/a"}})
 	long.Finish(End{Outcome: OK})
 	j.Begin(Start{Args: []string{"npm", "install"}, Session: "mcp-1"}).Finish(End{Outcome: Failed, Sandbox: denied(policy.KindNetwork, "example.org:443")})
-	j.Begin(Start{Command: "install it", Session: "batch-1", Agent: &AgentStart{Model: "Big-1"}})
+	// Ids are searched too, and a random one could hold "npm".
+	j.Begin(Start{ID: "0123456789", Command: "install it", Session: "batch-1", Agent: &AgentStart{Model: "Big-1"}})
 	must(t, j.Close())
 	index := indexOf(t, dir)
 	for query, want := range map[Query]int{

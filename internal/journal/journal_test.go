@@ -68,7 +68,7 @@ func execute(t *testing.T, dir, statements string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open("sqlite", filepath.Join(dir, "journal.db"))
 	if err == nil {
-		_, err = db.Exec(statements)
+		_, err = db.Exec("PRAGMA busy_timeout = 60000; " + statements) // an open journal may be pruning
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -60,7 +60,7 @@ func TestAnUpgradeUnderASessionIsRefused(t *testing.T) {
 	j := Open(dir, Limits{})
 	j.Begin(Start{}).Finish(End{Outcome: OK})
 	await(t, "the first run", j.queue.written)
-	db := execute(t, dir, "PRAGMA busy_timeout = 5000; PRAGMA user_version = 3")
+	db := execute(t, dir, "PRAGMA user_version = 3")
 	j.Begin(Start{}).Finish(End{Outcome: OK})
 	err := j.Close()
 	var runs int

@@ -121,11 +121,11 @@ func TestAnAgentIsFollowedLiveAndItsDiffIsApplied(t *testing.T) {
 	must(t, os.WriteFile(gate, nil, 0o644))
 	b.shows(".step.tool.ok[open]", "4999")
 	b.shows("#facts", "1,000 in, 100 out")
-	if b.count(".step.tool") != 1 || !strings.Contains(b.text("#facts"), "$0.0025") || strings.Contains(b.text("#log"), "2500") {
+	if b.count(".step.tool") != 1 || !strings.Contains(b.text("#facts"), "$0.0025") || strings.Contains(b.text("#log"), "\n2500\n") {
 		t.Errorf("%.2000s", b.text("main"))
 	}
 	b.click(".step.tool [data-load]")
-	b.shows(".step.tool", "2500")
+	b.shows(".step.tool", "\n2500\n")
 	if logs := s.output("logs", id); !strings.Contains(logs, "I will **edit**.") || strings.Contains(logs, `"type"`) {
 		t.Errorf("logs: %.500s", logs)
 	}
