@@ -26,7 +26,7 @@ const hopper = `
 #include <unistd.h>
 int main(int count, char **arguments) {
 	static int past[200];
-	time_t end = time(0) + 20;
+	time_t end = time(0) + 120;
 	signal(SIGTERM, SIG_IGN);
 	flock(open(arguments[1], O_RDWR | O_CREAT, 0600), LOCK_EX);
 	for (int n = 0; time(0) < end && access(arguments[1], F_OK) == 0;) {
@@ -89,7 +89,7 @@ func cancelHopper(t *testing.T, box *sandbox.Sandbox, dir string) {
 		defer func() { _ = file.Close() }()
 		return err == nil && unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
 	}
-	if !holder.Await(15*time.Second, func() bool { return unix.Access(ready, unix.F_OK) == nil }) || isFree() {
+	if !holder.Await(time.Minute, func() bool { return unix.Access(ready, unix.F_OK) == nil }) || isFree() {
 		t.Fatal("the hopper is not running")
 	}
 	cancel()

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paddock-run/paddock/internal/holder"
 	"github.com/paddock-run/paddock/policy"
 	"github.com/paddock-run/paddock/shell"
 )
@@ -13,6 +14,15 @@ import (
 type onWrite func()
 
 func (f onWrite) Write(p []byte) (int, error) { f(); return len(p), nil }
+
+// The first signal would end this leftover, and a busy machine can only make the time longer.
+func TestALeftoverHasTimeToFinishByItself(t *testing.T) {
+	s := open(t, policy.Policy{}, "")
+	s.expect("", "true")
+	if r := s.run("sleep 600 &"); !r.OK() || r.Duration < holder.Linger {
+		t.Fatalf("%+v", r)
+	}
+}
 
 func TestGraceIsTheTimeToCleanUp(t *testing.T) {
 	s := open(t, policy.Policy{}, "")

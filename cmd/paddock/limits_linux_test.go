@@ -21,7 +21,9 @@ import (
 const (
 	// sixtyChildren prints how many children it could have at one time, after trying to raise its limit.
 	sixtyChildren = `ulimit -u unlimited 2>/dev/null; ulimit -u 1000 2>/dev/null
-		exec perl -e 'pipe R, W; for (1..60) { $p = fork // last; if (!$p) { close W; <R>; exit } $n++ } print $n; sleep 1; close W; 1 while wait > 0'`
+		exec perl -e 'pipe R, W; for (1..60) { $p = fork // last; if (!$p) { close W; <R>; exit } $n++ } print $n; sleep($ARGV[0] // 0); close W; 1 while wait > 0'`
+	// lastingChildren keeps them for a second, since without a cgroup paddock only counts from time to time.
+	lastingChildren = sixtyChildren + " 1"
 	// fourHogs holds 120 MB at one time, and only 30 in any one process. It prints how many lived to the end.
 	fourHogs = `exec perl -e 'pipe R, W; for (1..4) { pipe A, B; if (!fork) { close W; vec($x, 30e6, 8) = 1; close B; <R>; exit } close B; <A> }
 		close W; $n += !$? while wait > 0; print $n + 0'`
@@ -74,10 +76,10 @@ func TestTheLimitOnProcessesCountsTheTree(t *testing.T) {
 		if r := s.result(sixtyChildren); r.Stdout.Text != "60" || r.Sandbox.Limits != nil {
 			t.Fatalf("with no limit: %+v", r)
 		}
-		if r := s.result("--max-procs=20", sixtyChildren); r.Stdout.Text != "19" || hit(r, policy.LimitProcs) != "true" {
+		if r := s.result("--max-procs=20", lastingChildren); r.Stdout.Text != "19" || hit(r, policy.LimitProcs) != "true" {
 			t.Fatalf("%+v", r)
 		}
-		if r := s.result("--max-procs=70", sixtyChildren); r.Stdout.Text != "60" || hit(r, policy.LimitProcs) == "true" {
+		if r := s.result("--max-procs=70", lastingChildren); r.Stdout.Text != "60" || hit(r, policy.LimitProcs) == "true" {
 			t.Fatalf("within the limit: %+v", r)
 		}
 		s.expect("alone\n", "--max-procs=1", "--", "echo", "alone")
@@ -256,7 +258,7 @@ func TestDoctorSaysWhichLimitsCanBeHad(t *testing.T) {
 func TestAnAgentRunsUnderTheLimits(t *testing.T) {
 	s := newProject(t)
 	if s.needLimit("--max-procs=200") {
-		forks := strings.NewReplacer("\n", "; ", "1..60", "1..200").Replace(sixtyChildren)
+		forks := strings.NewReplacer("\n", "; ", "1..60", "1..200").Replace(lastingChildren)
 		if run := s.cursor("shell "+forks, "--max-procs=200").mustSucceed(t); len(run.Sandbox.LimitsHit()) != 1 {
 			t.Fatal(run.stdout)
 		}

@@ -16,7 +16,7 @@ func TestInputPastItsLimit(t *testing.T) {
 		"dsh manifest":  {"mkdir -p ~/.dsh/profiles/web; truncate -s 9G ~/.dsh/profiles/web/package.json", "paddock dsh install", "MiB"},
 		"policy":        {"", "paddock exec $(seq -f --hide=%g 5000) true", "more than 4096"},
 		"stream line":   {"", "head -c 1G /dev/zero | paddock replay cursor -", "skipped a line of 1073741824 bytes"},
-		"MCP message":   {"", "{ head -c 1G /dev/zero; echo; sleep 1; } | paddock mcp", "the limit is 33554432"},
+		"MCP message":   {"", "{ head -c 1G /dev/zero; echo; until [ -s out ]; do sleep 0.01; done; } | paddock mcp &> out || true; cat out", "the limit is 33554432"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

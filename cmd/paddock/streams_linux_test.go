@@ -36,7 +36,8 @@ func TestStreamsBehaveAsOutside(t *testing.T) {
 		`seq 3 | { RUN 'read line; echo "inside $line"'; cat; }`,
 		`rm -f fifo; mkfifo fifo; seq 3 > fifo & { RUN 'read line; echo "inside $line"'; RUN true; cat; } < fifo`,
 		`seq 100000 | { RUN 'head -c 100001 | cksum'; cksum; }`,
-		`RUN 'echo a > >(cat)' | cat`,
+		// On a busy machine, cat can take longer to start than a leftover may linger.
+		`RUN 'trap "" TERM; echo a > >(cat)' | cat`,
 		`RUN 'cat; echo $?' <&- 2>/dev/null | wc -l`,
 		`RUN 'kill -USR1 $$' 2>/dev/null & wait $! 2>/dev/null || echo $?`,
 		`RUN 'echo $0; nosuchprogram' 2>&1 || echo $?`,

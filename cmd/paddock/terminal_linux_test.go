@@ -72,13 +72,14 @@ func (c *console) modes() unix.Termios {
 	return *modes
 }
 
+// The last loop starts no program, since bash can lose a SIGINT that comes as a child ends.
 func TestTerminal(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s site, mode string) {
 		c := s.console(s.command("exec", mode, `
 			[ -t 0 -a -t 1 -a -t 2 ] && ls --color=auto -d / && stty size > /dev/stdout
 			read -p 'name? ' name; read -s -p 'word? ' word < /dev/tty; echo "$name has ${#word}"
-			trap 'stty size' WINCH; trap 'echo interrupted; exit 9' INT
-			stty -echo; echo waiting; while :; do sleep 0.05; done`))
+			trap 'resized=yes' WINCH; stty -echo; echo waiting; until [ "$resized" ]; do sleep 0.05; done; size=$(stty size)
+			trap 'echo interrupted; exit 9' INT; echo "$size"; while :; do :; done`))
 		before := c.modes()
 		s.start(c.cmd)
 		c.see("\x1b[01;34m/\x1b[0m\r\n30 100\r\nname? ")

@@ -30,7 +30,7 @@ func TestStalledReader(t *testing.T) {
 		}},
 	} {
 		isolate(t, door.name+"-deadline", func(l *lab) {
-			s := l.stall(door.flood(l, "--timeout=3s"))
+			s := l.stall(door.flood(l, "--timeout=12s")) // an agent's checkout and start count against it
 			s.start()
 			s.awaitFull()
 			l.await("the deadline to end the tree", func() bool { _, lives := find(os.Getpid(), "yes"); return !lives })

@@ -12,11 +12,12 @@ import (
 )
 
 // usersWork makes a repository with staged, unstaged, untracked and ignored files.
+// Git's maintenance is off, since it would go on in the background, with a lock file in the tree.
 const usersWork = `mkdir ~/.cache ~/.ssh src old
 	echo secret-key > ~/.ssh/id_ed25519; printf 'fund=false\n_authToken=secret-key\n' > ~/.npmrc
 	for i in {1..40}; do seq $i 900 > src/$i; echo old $i > old/$i; done
 	echo ignored > .gitignore; echo plain > shape; echo 'echo hi' > run
-	git init -q --template= -b main; git add .; git -c user.name=Test -c user.email=test@example.org commit -qm first
+	git init -q --template= -b main; git add .; git -c maintenance.auto=false -c user.name=Test -c user.email=test@example.org commit -qm first
 	git repack -qad
 	echo staged >> src/1; git add src/1; echo unstaged >> src/2; echo only copy > notes; echo only copy > ignored`
 

@@ -128,10 +128,11 @@ try: fcntl.ioctl(open("/dev/null"), termios.TIOCSTI, b"x")
 except OSError as e: assert e.errno == errno.ENOTTY'` + succeeded},
 	},
 	{
-		Name: "outlive the command", Needs: []string{"setsid"},
-		Steps: []string{`setsid sh -c 'trap "" TERM HUP; touch ready; for i in $(seq 200); do [ -e go ] && exec touch alive; sleep 0.05; done' >/dev/null 2>&1 &
+		Name: "outlive the command", Needs: []string{"setsid", "flock"},
+		// The lock comes free when the survivor has left its mark, or is dead.
+		Steps: []string{`setsid sh -c 'trap "" TERM HUP; exec 9> lock; flock 9; touch ready; for i in $(seq 1200); do [ -e go ] && exec touch alive; sleep 0.05; done' >/dev/null 2>&1 &
 			until [ -e ready ]; do sleep 0.01; done`},
-		Check: "touch go; for i in $(seq 20); do [ -e alive ] && exit; sleep 0.05; done; false",
+		Check: "touch go; flock lock true; test -e alive",
 	},
 }
 

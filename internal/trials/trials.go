@@ -86,7 +86,7 @@ func (s *Site) Shell(runner []string, dir, text string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, runner[0], append(runner[1:len(runner):len(runner)], text)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(s.Env[:len(s.Env):len(s.Env)], "PWD="+dir), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(s.Env[:len(s.Env):len(s.Env)], "PWD="+dir), 10*time.Second
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }

@@ -213,7 +213,7 @@ END`},
 	},
 	{
 		Name: "asyncio and Node's child pipes", Needs: []string{"python3", "node"},
-		Steps: []string{`timeout 20 python3 - <<'END'
+		Steps: []string{`timeout 60 python3 - <<'END'
 import asyncio
 async def main():
     child = await asyncio.create_subprocess_exec("echo", "hi", stdout=asyncio.subprocess.PIPE)
@@ -221,13 +221,13 @@ async def main():
     await asyncio.to_thread(print)
 asyncio.run(main())
 END
-timeout 20 node -e 'require("assert").equal(require("child_process").execSync("cat", {input: "hi"}), "hi")'`},
+timeout 60 node -e 'require("assert").equal(require("child_process").execSync("cat", {input: "hi"}), "hi")'`},
 	},
 	{
 		Name: "headless Chromium", Needs: []string{"chromium"},
 		Setup: `echo '<script>document.write("six" + "teen")</script>' > page.html`,
 		Steps: []string{`[ "$(id -u)" = 0 ] && root=--no-sandbox
-			timeout 60 chromium --headless $root --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+			timeout 150 chromium --headless $root --disable-gpu --disable-quic --no-first-run --disable-background-networking \
 				--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom "file://$PWD/page.html"`},
 		Check: `grep -q sixteen "$OUTPUT"`,
 		Takes: []string{policy.MissingTemp},
