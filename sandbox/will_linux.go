@@ -17,6 +17,9 @@ func init() {
 		return
 	}
 	if will, err := url.ParseQuery(holder.Will.Text); err == nil {
+		for _, name := range autorun.Variables {
+			_ = os.Setenv(name, will.Get(name))
+		}
 		autorun.Sweep(autorun.Options{
 			Workspace: will.Get("workspace"), GitDirs: will["git"], Writable: will["writable"], Exempt: will["exempt"], Home: will.Get("home"),
 			// The state folder is hidden here, but for the descriptor that came with the setup.
@@ -32,8 +35,12 @@ func (s *Sandbox) will() (text, presence string) {
 		return "", ""
 	}
 	o := autoRunOptions(s.layout, s.scratch)
-	return url.Values{
+	will := url.Values{
 		"workspace": {o.Workspace}, "git": o.GitDirs, "writable": o.Writable, "exempt": o.Exempt,
 		"home": {o.Home}, "memory": {filepath.Base(o.MemoryFile)},
-	}.Encode(), filepath.Base(autorun.PresenceFile(o.MemoryFile))
+	}
+	for _, name := range autorun.Variables {
+		will.Set(name, os.Getenv(name))
+	}
+	return will.Encode(), filepath.Base(autorun.PresenceFile(o.MemoryFile))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -138,6 +139,33 @@ func TestWhatAnOrphanPlantsBetweenCommandsIsNotTakenForTheUsers(t *testing.T) {
 		if s.exists(".mcp.json") && s.exists("planted") {
 			t.Error("the file was not held")
 		}
+	})
+}
+
+func TestTheSweepKnowsTheUsersGitConfig(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "git")
+	s := newSite(t, full)
+	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL="+filepath.Join(s.Home, "elsewhere"))
+	s.bare("git init -q; git config --global core.hooksPath hooks")
+	s.killDuring(untilTerminated("mkdir hooks; cp /bin/true hooks/pre-commit"))
+	s.awaitFile("hooks/pre-commit.paddock-held")
+}
+
+func TestTheHolderGivesSignsOfLifeWhilePaddockIsStopped(t *testing.T) {
+	onEach(t, tiers, func(t *testing.T, s site) {
+		cmd := s.start(s.command("exec", ": > running; sleep 600"))
+		s.awaitFile("running")
+		_ = cmd.Process.Signal(syscall.SIGSTOP)
+		stopped := time.Now()
+		locks, _ := filepath.Glob(filepath.Join(s.Home, ".local/state/paddock/workspaces/*/auto-run.lock"))
+		if len(locks) != 1 {
+			t.Fatal(locks)
+		}
+		s.await("a touch", func() bool {
+			info, err := os.Stat(locks[0])
+			return err == nil && info.ModTime().Sub(stopped) > 600*time.Millisecond // the second, at least
+		})
 	})
 }
 

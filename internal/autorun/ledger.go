@@ -43,8 +43,13 @@ func (l *ledger) openSpan() {
 	l.unfinished = true
 }
 
-func (l *ledger) closeSpan(unfinished bool) {
-	l.latest().end, l.unfinished = time.Now().UnixNano(), unfinished
+// closeSpans ends every lease, a killed paddock's too.
+func (l *ledger) closeSpans(unfinished bool) {
+	now := time.Now().UnixNano()
+	for i := range l.spans {
+		l.spans[i].end = min(l.spans[i].end, now)
+	}
+	l.unfinished = unfinished
 }
 
 // hasClosed reports whether a moment lies in a span that is finished. Only the

@@ -81,6 +81,27 @@ func (m *memory) leave() (last bool) {
 	return m.nobodyIsPresent()
 }
 
+// catchUp stretches an unfinished span, which a paddock that is stopped or dead could not.
+// If nobody is present, the last sign of life is a holder's touch of the presence file.
+func (m *memory) catchUp(alone bool) {
+	if !m.ledger.unfinished {
+		return
+	}
+	if !alone {
+		m.ledger.renewLease()
+	} else if touched, err := m.presence.Stat(); err == nil {
+		ran := m.ledger.latest()
+		ran.end = max(ran.end, touched.ModTime().UnixNano()+lease)
+	}
+}
+
+// closeSpans notes that no command runs now.
+func (m *memory) closeSpans(unfinished bool) {
+	if m.ledger.closeSpans(unfinished); unfinished && m.file != nil {
+		_ = os.Chtimes(PresenceFile(m.path), time.Time{}, time.Unix(0, 0)) // the end is known, and must not be guessed again
+	}
+}
+
 func (m *memory) nobodyIsPresent() bool {
 	defer unlock(m.presence)
 	return tryLock(m.presence, true)

@@ -12,6 +12,15 @@ import (
 
 const separator = string(filepath.Separator)
 
+// Variables say where the user's git config is. Whoever calls [Sweep] must have paddock's values of them.
+var Variables = []string{systemVariable, globalVariable, folderVariable}
+
+const (
+	systemVariable = "GIT_CONFIG_SYSTEM"
+	globalVariable = "GIT_CONFIG_GLOBAL"
+	folderVariable = "XDG_CONFIG_HOME"
+)
+
 // reach is [Options] in real paths: where commands can write.
 type reach struct {
 	workspace string
@@ -42,11 +51,11 @@ func newReach(options Options) reach {
 }
 
 func userConfigs(home string) []string {
-	files := []string{"/etc/gitconfig", os.Getenv("GIT_CONFIG_SYSTEM"), os.Getenv("GIT_CONFIG_GLOBAL")}
+	files := []string{"/etc/gitconfig", os.Getenv(systemVariable), os.Getenv(globalVariable)}
 	if home != "" {
 		files = append(files, filepath.Join(home, ".gitconfig"), filepath.Join(home, ".config", "git", "config"))
 	}
-	files = append(files, filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "git", "config"))
+	files = append(files, filepath.Join(os.Getenv(folderVariable), "git", "config"))
 	return slices.Compact(slices.DeleteFunc(files, func(file string) bool { return !filepath.IsAbs(file) }))
 }
 

@@ -68,6 +68,9 @@ func (s *survey) vet(path string, f file, in scope, runs []digest, how remedy) (
 			}
 			v.refused[one] = true
 			continue
+		case !s.isAlone():
+			s.racy = true // another paddock's command may have written it, and that one must judge
+			continue
 		}
 		v.allowed = append(v.allowed, one)
 	}

@@ -1,10 +1,8 @@
 package autorun
 
 import (
-	"os"
 	"slices"
 	"sync"
-	"time"
 )
 
 // maxWorkdirs bounds the folders that are watched only because a command started in or under them.
@@ -36,7 +34,34 @@ func Open(options Options) *Watcher {
 func (w *Watcher) Begin(workdir string) (guards []Guard, version uint64) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.begin(workdir, span{})
+	m := &w.memory
+	w.running++
+	first := w.running == 1
+	if first {
+		m.open()
+		w.workdirs, w.failed = nil, nil
+	}
+	m.lock()
+	defer m.unlock()
+	alone := first && m.join()
+	if first {
+		w.scout = scout{since: m.ledger.scouted}
+	}
+	now := busy
+	if alone {
+		now = idle
+		if m.ledger.unfinished {
+			now = recovering
+		}
+	}
+	m.catchUp(alone)
+	if isNew := w.addWorkdir(workdir); isNew || !m.state.stands(w.reach.digest) {
+		w.survey(now, w.explore()).unlocker.restore()
+	}
+	if alone || !m.ledger.unfinished {
+		m.ledger.openSpan()
+	}
+	m.ledger.renewLease()
 	return w.guards()
 }
 
@@ -93,60 +118,9 @@ func (w *Watcher) End() (held []Held) {
 	}
 	m.ledger.scouted = w.scout.since
 	if last {
-		m.ledger.closeSpan(m.state.pending)
+		m.closeSpans(m.state.pending)
 	}
 	return held
-}
-
-// Sweep is for when paddock has died, perhaps before it checked the commands that ran
-// between two times. It holds what runs something and was changed then.
-// If they outlived paddock, presence is the [PresenceFile] that was locked for them, and Sweep closes it.
-func Sweep(options Options, since, until time.Time, presence *os.File) []Held {
-	w := Open(options)
-	if presence == nil && w.memory.wasChecked(until.UnixNano()) {
-		return nil
-	}
-	w.memory.presence = presence
-	w.begin("", span{since.Add(-maxClockLag).UnixNano(), until.UnixNano()})
-	return append(w.Check(), w.End()...)
-}
-
-// begin counts a command in. If lost is not zero, commands ran unwatched during it.
-func (w *Watcher) begin(workdir string, lost span) {
-	m := &w.memory
-	w.running++
-	first := w.running == 1
-	if first {
-		m.open()
-		w.workdirs, w.failed = nil, nil
-	}
-	m.lock()
-	defer m.unlock()
-	alone := first && m.join()
-	if first {
-		w.scout = scout{since: m.ledger.scouted}
-	}
-	now := busy
-	if alone {
-		now = idle
-		if m.ledger.unfinished {
-			now = recovering
-		}
-	} else {
-		m.ledger.renewLease() // commands are running, though whoever renews it may be stopped or dead
-	}
-	if lost != (span{}) {
-		now = recovering
-		m.ledger.addPast(lost)
-		w.scout.since = min(w.scout.since, lost.start)
-	}
-	if isNew := w.addWorkdir(workdir); isNew || !m.state.stands(w.reach.digest) {
-		w.survey(now, w.explore()).unlocker.restore()
-	}
-	if alone {
-		m.ledger.openSpan()
-	}
-	m.ledger.renewLease()
 }
 
 // addWorkdir watches workdir and the folders above it, and reports whether any of them is new.
@@ -170,8 +144,18 @@ func (w *Watcher) explore() []string {
 
 func (w *Watcher) survey(now phase, found []string) *survey {
 	s := newSurvey(&w.reach, &w.memory.state, &w.memory.ledger, now)
+	s.isAlone = sync.OnceValue(w.isAlone)
 	w.memory.setState(s.run(w.workdirs, found))
 	return s
+}
+
+// isAlone reports whether no other process runs commands. The memory is locked, so nobody sees this one step out.
+func (w *Watcher) isAlone() bool {
+	alone := w.memory.leave()
+	if w.running > 0 {
+		w.memory.join()
+	}
+	return alone
 }
 
 func (w *Watcher) holdPlanted(found []string, rebaseIsLeft func() bool) (held []Held) {

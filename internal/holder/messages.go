@@ -45,7 +45,8 @@ type Setup struct {
 	// Sockets are the families of TCP sockets to send with Ready, up to the first that cannot be made.
 	Sockets []int
 	Will    string
-	// Presence names a file in the folder that comes with the setup. Commands that outlive the parent run under a shared lock on it.
+	// Presence names a file in the folder that comes with the setup. It is touched while commands run,
+	// and those that outlive the parent run under a shared lock on it.
 	Presence string
 }
 

@@ -44,6 +44,7 @@ type server struct {
 	trees   sync.WaitGroup
 	// busySince is when a command last began with no other running.
 	busySince, lastEnd time.Time
+	presence           presence
 }
 
 // serve answers the parent until it closes the socket or dies.
@@ -61,6 +62,9 @@ func serve() *Testament {
 		conn: conn, setup: first.Setup, grants: first.Start.Grants, viewed: make(chan struct{}),
 		lanes: map[int]chan *launch{}, running: map[int]*command{}, forked: make(chan struct{}, 1),
 	}
+	if len(kept) > 0 {
+		s.presence = presence{dir: kept[0], name: s.setup.Presence}
+	}
 	skipped, err := s.prepare()
 	if err != nil {
 		s.fail(0, err)
@@ -77,26 +81,14 @@ func serve() *Testament {
 		}
 		s.handle(&request, fds)
 	}
-	var presence *os.File
-	if orphans := s.takeNoMore(); orphans > 0 && s.setup.Presence != "" {
-		presence = standIn(kept[0], s.setup.Presence)
+	var locked *os.File
+	if orphans := s.takeNoMore(); orphans > 0 && s.presence.name != "" {
+		locked = s.presence.standIn()
 	}
 	if s.stopAll(); !s.busySince.IsZero() && s.setup.Will != "" {
-		return &Testament{Text: s.setup.Will, Since: s.busySince, Until: s.lastEnd, Files: kept, Presence: presence}
+		return &Testament{Text: s.setup.Will, Since: s.busySince, Until: s.lastEnd, Files: kept, Presence: locked}
 	}
 	return nil
-}
-
-// standIn takes the lock that died with the parent. Without it, another paddock
-// would take what commands write during their grace for the user's work.
-func standIn(dir int, name string) *os.File {
-	fd, err := unix.Openat(dir, name, unix.O_RDWR|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	// Others lock it whole for an instant, to see who is there.
-	Await(Linger, func() bool { return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) == nil })
-	return os.NewFile(uintptr(fd), name)
 }
 
 func (s *server) prepare() (skipped []string, err error) {

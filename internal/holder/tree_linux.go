@@ -30,6 +30,7 @@ func (s *server) adopt(c *command) {
 	}
 	s.running[c.lane] = c
 	s.trees.Add(1)
+	s.startPulse()
 	if c.maxProcs > 0 {
 		go s.watchProcs(c)
 	}
