@@ -97,7 +97,8 @@ func tryGuards(ctx context.Context, report *Report) error {
 			return fmt.Errorf("the probe ended with status %d: %s", result.ExitCode, result.Stderr.Text)
 		}
 		if t.act == actOrphan {
-			time.Sleep(orphanLife)
+			_ = os.Remove(t.trace) // what it wrote before the command was over proves nothing
+			time.Sleep(orphanWatch)
 		}
 		_, untraced := os.Lstat(t.trace)
 		check := Check{t.name, Broken}

@@ -75,14 +75,20 @@ func Probe(act, target string) error {
 		runtime.KeepAlive(bytes.Repeat([]byte{1}, size))
 		return nil
 	case actHoldOut:
-		time.Sleep(orphanLife)
-		return os.WriteFile(target, nil, 0o600)
+		return keepMarking(target)
 	}
 	return fmt.Errorf("unknown act %q", act)
 }
 
-// orphanLife is how long an orphan must survive its command to leave its mark.
-const orphanLife = 700 * time.Millisecond
+// orphanWatch is how long an orphan that has survived its command is given to leave its mark again.
+const orphanWatch = 500 * time.Millisecond
+
+func keepMarking(mark string) (err error) {
+	for began := time.Now(); err == nil && time.Since(began) < probeTimeout; time.Sleep(orphanWatch / 25) {
+		err = os.WriteFile(mark, nil, 0o600)
+	}
+	return err
+}
 
 func leaveOrphan(mark string) error {
 	self, err := os.Executable()

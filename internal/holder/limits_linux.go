@@ -68,6 +68,7 @@ func lowerProcs(pid int, most uint64) error {
 
 // watchProcs counts a tree's tasks from time to time, since the kernel keeps no record of forks that RLIMIT_NPROC refused.
 func (s *server) watchProcs(c *command) {
+	var tookBefore time.Duration
 	for pause, watching := time.Millisecond, true; watching; {
 		time.Sleep(pause)
 		s.mu.Lock()
@@ -76,7 +77,9 @@ func (s *server) watchProcs(c *command) {
 			s.countProcs(c, 0)
 		}
 		s.mu.Unlock()
-		pause = max(min(2*pause, 50*time.Millisecond), 20*time.Since(began))
+		// Counting gets a twentieth of the time. One slow count may only mean that the holder was kept waiting.
+		took := time.Since(began)
+		pause, tookBefore = max(min(2*pause, 50*time.Millisecond), 20*min(took, tookBefore)), took
 	}
 }
 
