@@ -20,10 +20,13 @@ const (
 	evictTime = 20 * time.Millisecond
 	// startTime is ample for the step from making a checkout's folder to locking it.
 	startTime = time.Minute
+	// lockTime is how long eviction waits for its turn.
+	lockTime = 10 * time.Second
 )
 
 // Evict removes what is left of the checkouts whose work was applied, discarded or
 // found empty longer ago than age, and returns how many. It never removes pending work.
+// It collects the work of runs that old whose paddock was killed, since they may have changed nothing.
 func (s Store) Evict(age time.Duration) (int, error) { return s.evict(age, time.Time{}) }
 
 func (s Store) evictDaily() {
@@ -34,7 +37,7 @@ func (s Store) evictDaily() {
 }
 
 func (s Store) evict(age time.Duration, deadline time.Time) (evicted int, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTime)
 	defer cancel()
 	// Whether an apply that was cut off counts is in a record.
 	if err := s.recoverApply(ctx); err != nil {
@@ -45,7 +48,7 @@ func (s Store) evict(age time.Duration, deadline time.Time) (evicted int, err er
 		f := folder(filepath.Join(s.dir(), id))
 		if info, statErr := os.Stat(string(f)); statErr != nil || !info.IsDir() {
 			resumed = append(resumed, id)
-		} else if f.retire(ctx, info, age) {
+		} else if f.retire(info, age, !deadline.IsZero()) {
 			evicted++
 			err = errors.Join(err, removeIn(s.dir(), id))
 			if !deadline.IsZero() && time.Now().After(deadline) {
@@ -62,7 +65,7 @@ func (s Store) evict(age time.Duration, deadline time.Time) (evicted int, err er
 }
 
 // retire takes the record from a folder that is due, and reports whether the rest may go.
-func (f folder) retire(ctx context.Context, info fs.FileInfo, age time.Duration) bool {
+func (f folder) retire(info fs.FileInfo, age time.Duration, hurried bool) bool {
 	isDue := func() bool {
 		saved, err := os.Stat(f.path(recordName))
 		return err == nil && time.Since(saved.ModTime()) >= age
@@ -73,9 +76,19 @@ func (f folder) retire(ctx context.Context, info fs.FileInfo, age time.Duration)
 		_, err = os.Stat(f.path(recordName))
 		return abandoned && errors.Is(err, fs.ErrNotExist)
 	}
-	return isDue() && f.change(ctx, func(r *record) error {
-		// A killed run may have changed nothing, and may never be asked about.
-		if !isDue() || f.settle(ctx, r) != nil || r.isLive() {
+	if !isDue() {
+		return false
+	}
+	// Collecting a killed run's work reads its whole tree, which no other run should wait for.
+	if state := f.peekState(); state == Pending || state == Running && hurried {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockTime)
+	defer cancel()
+	return f.change(ctx, func(r *record) error {
+		killed := r.State == Running
+		// What is left out has not been named to anyone yet, so its time starts now.
+		if !isDue() || f.settle(context.WithoutCancel(ctx), r) != nil || r.isLive() || killed && len(r.LeftOut) > 0 {
 			return fs.ErrExist
 		}
 		return errors.Join(f.clear(r), os.Remove(f.path(recordName)))

@@ -102,6 +102,21 @@ func convert[To, From ~string](list []From) []To {
 
 func (f folder) load() (*record, error) { return readJSON[record](f.path(recordName)) }
 
+// peekState reads only the record's first field, so its cost does not grow with the changes. It is empty if in doubt.
+func (f folder) peekState() (state State) {
+	file, err := os.Open(f.path(recordName))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	fields := json.NewDecoder(file)
+	_, _ = fields.Token()
+	if name, _ := fields.Token(); name == "State" {
+		_ = fields.Decode(&state)
+	}
+	return state
+}
+
 func (f folder) save(r *record) error { return writeJSON(f.path(recordName), r) }
 
 func readJSON[T any](path string) (*T, error) {

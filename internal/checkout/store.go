@@ -7,6 +7,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/paddock-run/paddock/internal/git"
+	"github.com/paddock-run/paddock/internal/holder"
 	"github.com/paddock-run/paddock/internal/realpath"
 	"github.com/paddock-run/paddock/internal/scratch"
 	"github.com/paddock-run/paddock/policy"
@@ -38,7 +40,7 @@ const (
 	originalsName = "originals"
 	ownGitName    = "git"
 	savedName     = "ignored"
-	// runLockName is locked for as long as an agent may run, and lockName while anything changes the folder.
+	// runLockName is locked by the paddock that runs an agent there, and lockName while anything changes the folder.
 	runLockName = "run.lock"
 	lockName    = "lock"
 )
@@ -129,7 +131,26 @@ func (f folder) isRunning() bool {
 	return err == nil && !free
 }
 
+// Vacant reports whether no sandbox has dir as its scratch folder or its home. On Linux,
+// a sandbox outlasts a killed paddock, and that paddock's locks, by its commands' time of grace.
+func Vacant(dir string) bool {
+	probe := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryLock()
+	return free || err != nil
+}
+
+// AwaitVacant is [Vacant], after as long as a killed paddock's commands take to end.
+func AwaitVacant(ctx context.Context, dir string) (vacant bool) {
+	holder.Await(holder.StopWait, func() bool {
+		vacant = Vacant(dir)
+		return vacant || ctx.Err() != nil
+	})
+	return vacant
+}
+
 // change calls do with the latest record, while no agent runs and nothing else changes the folder.
+// It refuses a run that has its paddock, and waits for one that has lost it.
 func (f folder) change(ctx context.Context, do func(*record) error) error {
 	if f.isRunning() {
 		return ErrRunning
@@ -145,6 +166,9 @@ func (f folder) change(ctx context.Context, do func(*record) error) error {
 	r, err := f.load()
 	if err != nil {
 		return err
+	}
+	if lent, err := scratch.Locate(f.workspace(r)); err == nil && !AwaitVacant(ctx, lent.Path) {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%w, or another sandbox is open in its checkout", ErrRunning))
 	}
 	return do(r)
 }

@@ -63,7 +63,7 @@ func (r *agentRun) attempt(ctx context.Context) (agent.Result, error) {
 
 // work gives the agent its home and its checkout, runs it, and freezes what it did.
 func (r *agentRun) work(ctx context.Context, spec agent.Spec, emit func(agent.Event)) (result agent.Result, err error) {
-	thread, err := r.openThread(spec.ID)
+	thread, err := r.openThread(ctx, spec.ID)
 	if err != nil {
 		return result, err
 	}

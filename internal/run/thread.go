@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -114,7 +115,7 @@ func (r *agentRun) continueThread() (err error) {
 }
 
 // openThread locks the thread that a run starts or continues.
-func (r *agentRun) openThread(id string) (*thread, error) {
+func (r *agentRun) openThread(ctx context.Context, id string) (*thread, error) {
 	t := cmp.Or(r.resumed, &thread{})
 	if !r.backend.Capabilities().Resume {
 		return t, nil
@@ -129,6 +130,10 @@ func (r *agentRun) openThread(id string) (*thread, error) {
 	t.lock = flock.New(filepath.Join(t.dir, "lock"))
 	if held, err := t.lock.TryLock(); !held {
 		return nil, cmp.Or(err, fmt.Errorf("run %s is still going: wait for it, or end it with paddock stop", t.id))
+	}
+	if r.resumed != nil && !checkout.AwaitVacant(ctx, t.home()) {
+		_ = t.lock.Close()
+		return nil, fmt.Errorf("run %s has lost its paddock, but its agent has not ended yet: try again", t.id)
 	}
 	p := r.layout.Policy
 	t.Version, t.Runs, t.Backend, t.Workspace, t.Checkout = 1, append(t.Runs, id), r.backend.Name(), p.Workspace, r.usesCheckout()
@@ -180,7 +185,7 @@ func evictThreads(stateDir string, idle time.Duration) (err error) {
 		}
 		lock := flock.New(filepath.Join(dir, "lock"))
 		held, _ := lock.TryLock()
-		if held {
+		if held = held && checkout.Vacant((&thread{dir: dir}).home()); held {
 			_ = os.Remove(filepath.Join(dir, threadFile)) // from here on nobody finds it
 		}
 		if _ = lock.Close(); held {
