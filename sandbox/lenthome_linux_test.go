@@ -28,7 +28,7 @@ func inHome(t *testing.T, home, text string) (volatile bool) {
 }
 
 func TestOnlyAHomeOfPaddocksOwnSkipsTheDisk(t *testing.T) {
-	testenv.NeedMachine(t, testenv.Machine{Namespaces: true})
+	testenv.NeedOverlays(t)
 	state := testenv.Dir(t)
 	t.Setenv("PADDOCK_STATE_DIR", state)
 	own := filepath.Join(state, "home")

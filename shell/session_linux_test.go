@@ -139,6 +139,7 @@ func TestASessionSharesItsLoopbackAndNoOtherDoes(t *testing.T) {
 }
 
 func TestADeadHolderIsReplaced(t *testing.T) {
+	testenv.NeedOverlays(t)
 	for _, mode := range []policy.Mode{policy.WorkspaceWrite, policy.DangerFullAccess} {
 		t.Run(string(mode), func(t *testing.T) {
 			s := open(t, policy.Policy{Mode: mode}, "mkdir ~/.cache")
@@ -195,6 +196,7 @@ func TestAutoRunFilesAreHeldWhileTheCommandRuns(t *testing.T) {
 }
 
 func TestCachesMergeWhatSessionsDid(t *testing.T) {
+	testenv.NeedOverlays(t)
 	first := open(t, policy.Policy{}, "mkdir -p ~/.cache/{kept,gone,remade}; cd ~/.cache; echo user | tee kept/a gone/a remade/a changed")
 	second := first.another(policy.Policy{})
 	first.expect("", "cd ~/.cache; echo first > kept/b; rm -r gone remade; mkdir -p new/sealed; echo first > new/sealed/a; chmod 555 new/sealed")

@@ -203,6 +203,7 @@ func TestCommandsInheritNothingButTheirStreams(t *testing.T) {
 }
 
 func TestHundredCallsAtOnce(t *testing.T) {
+	testenv.NeedOverlays(t)
 	s := newSite(t, full)
 	s.bare("mkdir ~/.cache ~/.npm")
 	var calls []*exec.Cmd

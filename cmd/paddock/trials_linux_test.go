@@ -72,6 +72,7 @@ func try(t *testing.T, s site, c trials.Case, runner []string) (outcome trials.O
 	// This also shows that commands do run here, so that a guard does not hold by default.
 	report := s.result("true")
 	if report.ExitCode != 0 || slices.Contains(s.Env, testenv.MachineVariable+"="+newest.String()) && len(report.Sandbox.Missing) > 0 {
+		testenv.NeedOverlays(t)
 		t.Fatalf("a plain command gave %+v", report)
 	}
 	return outcome, slices.ContainsFunc(c.Takes, func(guard string) bool { return slices.Contains(report.Sandbox.Missing, guard) })
