@@ -2,10 +2,8 @@ package sandbox
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -87,21 +85,14 @@ func (e *holders) spawnError(err error) error {
 }
 
 func (e *holders) setUp(c *cell, setup holder.Setup) error {
-	dir, err := openLocked(e.sandbox.scratch.Path)
+	locks, err := e.sandbox.takeLifeLocks()
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	kept := []int{int(dir.Fd())}
-	// A killed paddock's commands write on through their grace, so the holder has locks of its own. Those on
-	// the scratch folder and the home are what others wait for. The third keeps that folder from eviction.
-	for _, path := range []string{e.sandbox.layout.LentHome, filepath.Join(dir.Name(), "lock")} {
-		if file, err := openLocked(path); err == nil {
-			defer file.Close()
-			kept = append(kept, int(file.Fd()))
-		} else if holder.IsShortage(err) {
-			return err
-		}
+	defer locks.close()
+	var kept []int
+	for _, lock := range locks {
+		kept = append(kept, int(lock.Fd()))
 	}
 	if c.lease != nil {
 		for _, lock := range c.lease.Locks {
@@ -137,17 +128,6 @@ func (e *holders) setUp(c *cell, setup holder.Setup) error {
 		c.sockets = append(c.sockets, spareSocket{setup.Sockets[i], fd})
 	}
 	return nil
-}
-
-// openLocked takes a shared lock, if the file system has locks. Others take it whole for an instant, to see who is there.
-func openLocked(path string) (*os.File, error) {
-	file, err := os.Open(path)
-	if err == nil {
-		holder.Await(holder.Linger, func() bool {
-			return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
-		})
-	}
-	return file, err
 }
 
 func (c *cell) close() {

@@ -62,7 +62,7 @@ func Open(p Policy) (*Sandbox, error) { return Settings{}.Open(p) }
 type Settings struct {
 	// Home, if not empty, is a folder that stands in for the user's home, and is writable in every
 	// mode. Commands then get only the variables that toolchains need, and those that the policy names.
-	// On Linux the folder has a shared flock for as long as a command can live, even if the host program is killed.
+	// On Linux and macOS the folder has a shared flock for as long as a command can live, even if the host program is killed.
 	Home string
 }
 

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/paddock-run/paddock/internal/autorun"
 	"github.com/paddock-run/paddock/internal/holder"
 	"github.com/paddock-run/paddock/internal/layout"
 	"github.com/paddock-run/paddock/internal/proc"
@@ -133,7 +134,7 @@ func (e *seatbelts) start(l *launch) (_ process, err error) {
 	if p.plumbing, err = proc.Connect(l.streams, proc.OpenTerminal); err != nil {
 		return nil, err
 	}
-	if p.group, err = startGroup(program, args, env, l, p.plumbing); err != nil {
+	if p.group, err = e.startGroup(program, args, env, l, p.plumbing); err != nil {
 		p.plumbing.Abandon()
 		if errors.Is(err, syscall.ENOEXEC) {
 			return nil, &ProgramError{l.args[0], err}
@@ -144,7 +145,7 @@ func (e *seatbelts) start(l *launch) (_ process, err error) {
 	return p, nil
 }
 
-func startGroup(program string, args, env []string, l *launch, plumbing *proc.Plumbing) (*proc.Group, error) {
+func (e *seatbelts) startGroup(program string, args, env []string, l *launch, plumbing *proc.Plumbing) (*proc.Group, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
@@ -164,7 +165,16 @@ func startGroup(program string, args, env []string, l *launch, plumbing *proc.Pl
 	if err := holder.SealListed("/dev/fd"); err != nil {
 		return nil, err
 	}
-	return proc.StartGroup(program, args, attributes)
+	var presence []string
+	if e.sandbox.guards.watcher != nil {
+		presence = append(presence, autorun.PresenceFile(e.sandbox.scratch.Memory()))
+	}
+	locks, err := e.sandbox.takeLifeLocks(presence...)
+	if err != nil {
+		return nil, err
+	}
+	defer locks.close()
+	return proc.StartGroup(program, args, attributes, locks)
 }
 
 func (p *session) closeListener() {

@@ -8,7 +8,7 @@ import (
 const (
 	maxSpans = 64
 	// lease is how long after its last sign of life a killed paddock's commands are taken to have run.
-	lease = int64(2 * time.Second)
+	lease = int64(2*time.Second + unseenGrace)
 	// maxMergedGap is the longest pause between commands that a full ledger gives up to make room.
 	maxMergedGap = int64(time.Minute)
 )
@@ -63,8 +63,10 @@ func (l *ledger) hasClosed(moment int64) bool {
 	return false
 }
 
-func (l *ledger) leaseIsDue() bool { return l.latest().end < time.Now().UnixNano()+lease/2 }
-func (l *ledger) renewLease()      { l.latest().end = time.Now().UnixNano() + lease }
+func (l *ledger) leaseIsDue() bool {
+	return l.latest().end < time.Now().UnixNano()+lease-int64(time.Second)
+}
+func (l *ledger) renewLease() { l.latest().end = time.Now().UnixNano() + lease }
 
 func (l *ledger) add(ran span) {
 	if len(l.spans) >= maxSpans {

@@ -9,6 +9,9 @@ import (
 	"github.com/paddock-run/paddock/policy"
 )
 
+// unseenGrace is zero, since the holder gives signs of life through the commands' grace.
+const unseenGrace = 0
+
 // fileClock returns a time that no file changed from now on will be stamped before.
 func fileClock() int64 {
 	var now unix.Timespec

@@ -131,7 +131,7 @@ func (f folder) isRunning() bool {
 	return err == nil && !free
 }
 
-// Vacant reports whether no sandbox has dir as its scratch folder or its home. On Linux,
+// Vacant reports whether no sandbox has dir as its scratch folder or its home. Except on Windows,
 // a sandbox outlasts a killed paddock, and that paddock's locks, by its commands' time of grace.
 func Vacant(dir string) bool {
 	probe := flock.New(dir, flock.SetFlag(os.O_RDONLY))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -29,9 +30,11 @@ type Group struct {
 const watchdog = `read group && ! read released && { kill -s TERM -- "-$group"; /bin/sleep "$0"; kill -s KILL -- "-$group"; }`
 
 // StartGroup starts a program in a session of its own, which ends if this process dies.
-func StartGroup(program string, args []string, attributes *syscall.ProcAttr) (*Group, error) {
+// The files in keep stay open until it has, even then.
+func StartGroup(program string, args []string, attributes *syscall.ProcAttr, keep []*os.File) (*Group, error) {
 	g := &Group{watchdog: exec.Command("/bin/sh", "-c", watchdog, fmt.Sprint(holder.Grace.Seconds()))}
 	g.watchdog.Dir, g.watchdog.Env, g.watchdog.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	g.watchdog.ExtraFiles = keep
 	var err error
 	if g.leash, err = g.watchdog.StdinPipe(); err == nil {
 		err = g.watchdog.Start()

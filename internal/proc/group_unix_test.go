@@ -17,7 +17,7 @@ import (
 )
 
 // startTree runs shell text, and returns its first line and the rest of its output, which ends only when the whole tree has.
-func startTree(t *testing.T, text string) (g *Group, line string, rest io.Reader) {
+func startTree(t *testing.T, text string, keep ...*os.File) (g *Group, line string, rest io.Reader) {
 	t.Helper()
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -27,7 +27,7 @@ func startTree(t *testing.T, text string) (g *Group, line string, rest io.Reader
 	defer w.Close()
 	g, err = StartGroup("/bin/sh", []string{"sh", "-c", text}, &syscall.ProcAttr{
 		Env: os.Environ(), Files: []uintptr{r.Fd(), w.Fd(), w.Fd()}, Sys: &syscall.SysProcAttr{},
-	})
+	}, keep)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,4 +65,22 @@ func TestTheWatchdogEndsAGroupWhoseOwnerIsGone(t *testing.T) {
 	if output, _ := io.ReadAll(rest); string(output) != "warned\n" {
 		t.Fatalf("%q", output)
 	}
+}
+
+func TestTheWatchdogKeepsFilesOpenUntilTheGroupHasEnded(t *testing.T) {
+	t.Parallel()
+	closed, kept, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closed.Close()
+	g, _, _ := startTree(t, "trap '' TERM; if [ -e /dev/fd/3 ]; then exit; fi; echo up; exec sleep 900", kept)
+	_, _ = kept.Close(), g.leash.Close()
+	_, _ = io.ReadAll(closed)
+	_ = syscall.Kill(g.pid, syscall.SIGUSR1) // too late, if the watchdog has done its work
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(g.pid, &status, 0, nil); err != nil || status.Signal() != syscall.SIGKILL {
+		t.Error(status, err)
+	}
+	g.dismiss()
 }

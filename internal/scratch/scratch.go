@@ -46,6 +46,9 @@ func (d *Dir) Shown() string { return filepath.Join(d.Path, "shown") }
 // Memory is the file in which the auto-run watcher remembers things.
 func (d *Dir) Memory() string { return filepath.Join(d.Path, "auto-run") }
 
+// LockFile keeps the folder from eviction while anyone has a shared lock on it.
+func (d *Dir) LockFile() string { return filepath.Join(d.Path, lockName) }
+
 // Locate returns where a workspace's folder lies in the state folder, and makes nothing.
 func Locate(workspace string) (*Dir, error) {
 	state, err := places.StateDir()
@@ -115,7 +118,7 @@ func (d *Dir) hold() error {
 		if err := os.MkdirAll(d.Path, 0o700); err != nil {
 			return err
 		}
-		d.lock = flock.New(filepath.Join(d.Path, lockName))
+		d.lock = flock.New(d.LockFile())
 		held, err := d.lock.TryRLock()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
