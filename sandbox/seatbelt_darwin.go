@@ -165,6 +165,9 @@ func (e *seatbelts) startGroup(program string, args, env []string, l *launch, pl
 	if err := holder.SealListed("/dev/fd"); err != nil {
 		return nil, err
 	}
+	if err := e.sandbox.scratch.Restore(); err != nil {
+		return nil, err
+	}
 	var presence []string
 	if e.sandbox.guards.watcher != nil {
 		presence = append(presence, autorun.PresenceFile(e.sandbox.scratch.Memory()))

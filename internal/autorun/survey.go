@@ -41,8 +41,9 @@ type survey struct {
 	next     state
 	ledger   *ledger
 	phase    phase
-	// isAlone reports whether this process's commands are the only ones.
-	isAlone func() bool
+	// atJoin is [Watcher.atJoin], and excuses are those of [excused] that hold here, once they are needed.
+	atJoin  map[string]record
+	excuses map[digest]bool
 	// usersOwn is what runs in the workspace already. A copy, as in a new work tree, adds nothing.
 	usersOwn map[digest]bool
 	// moved is what the user's files in nested folders ran, if they are gone. They may turn up under a new name.
@@ -63,7 +64,7 @@ type survey struct {
 
 func newSurvey(r *reach, previous *state, l *ledger, now phase) *survey {
 	s := &survey{
-		view: newView(r), previous: previous, ledger: l, phase: now, isAlone: func() bool { return true },
+		view: newView(r), previous: previous, ledger: l, phase: now,
 		next:     state{options: r.digest, records: map[string]record{}, indexes: map[string]parsedIndex{}, topFolders: previous.topFolders},
 		usersOwn: map[digest]bool{}, moved: map[digest]bool{}, sites: map[string]bool{}, repos: map[string]*repository{},
 	}

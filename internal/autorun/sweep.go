@@ -32,7 +32,7 @@ func Sweep(options Options, since, until time.Time, presence *os.File) (held []H
 
 	w := Watcher{
 		reach: newReach(options), memory: memory{ledger: shared.ledger, state: shared.state},
-		scout: scout{since: min(shared.ledger.scouted, lost.start)},
+		scout: scout{since: min(shared.ledger.scouted, lost.start)}, atJoin: shared.state.records,
 	}
 	w.survey(recovering, w.explore()).unlocker.restore()
 	// Holding one file can bring another to light, so there are two rounds, as in Check and End.

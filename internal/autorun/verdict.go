@@ -62,14 +62,13 @@ func (s *survey) vet(path string, f file, in scope, runs []digest, how remedy) (
 			v.own = true
 		case !canHold:
 			continue // out of this session's reach, but perhaps not of another's
-		case !s.isExempt(path) && !s.isExempt(f.path):
+		case s.isExempt(path) || s.isExempt(f.path) || s.wasExcused(one):
+			one = excused(one)
+		default:
 			if v.refused == nil {
 				v.refused = map[digest]bool{}
 			}
 			v.refused[one] = true
-			continue
-		case !s.isAlone():
-			s.racy = true // another paddock's command may have written it, and that one must judge
 			continue
 		}
 		v.allowed = append(v.allowed, one)
@@ -79,6 +78,27 @@ func (s *survey) vet(path string, f file, in scope, runs []digest, how remedy) (
 		s.planted = append(s.planted, planted{path: target, refused: v.refused, remedy: how})
 	}
 	return v
+}
+
+// excused is how a thing is recorded that only an exemption allows. Any paddock's command
+// may have written it, so one without that exemption must not take it as allowed.
+func excused(one digest) digest { return digestOf("excused", string(one[:])) }
+
+// wasExcused reports whether a thing was excused before this process's commands began, or by its own exemptions.
+func (s *survey) wasExcused(one digest) bool {
+	if s.excuses == nil {
+		var all []digest
+		for _, known := range s.atJoin {
+			all = append(all, known.allowed...)
+		}
+		for path, known := range s.previous.records {
+			if s.isExempt(path) {
+				all = append(all, known.allowed...)
+			}
+		}
+		s.excuses = setOf(all)
+	}
+	return s.excuses[excused(one)]
 }
 
 // deservesGuard is false for what commands made, and for harmless files of nested folders, which must stay removable.

@@ -20,6 +20,8 @@ type Watcher struct {
 	running  int
 	workdirs []string
 	failed   []string // paths that could not be held, so that each is reported once
+	// atJoin are the records from before this process's running commands began.
+	atJoin map[string]record
 
 	guardsDigest digest
 	version      uint64
@@ -45,7 +47,7 @@ func (w *Watcher) Begin(workdir string) (guards []Guard, version uint64) {
 	defer m.unlock()
 	alone := first && m.join()
 	if first {
-		w.scout = scout{since: m.ledger.scouted}
+		w.scout, w.atJoin = scout{since: m.ledger.scouted}, m.state.records
 	}
 	now := busy
 	if alone {
@@ -57,6 +59,9 @@ func (w *Watcher) Begin(workdir string) (guards []Guard, version uint64) {
 	m.catchUp(alone)
 	if isNew := w.addWorkdir(workdir); isNew || !m.state.stands(w.reach.digest) {
 		w.survey(now, w.explore()).unlocker.restore()
+	}
+	if first {
+		w.atJoin = m.state.records // less what the user has removed meanwhile
 	}
 	if alone || !m.ledger.unfinished {
 		m.ledger.openSpan()
@@ -144,18 +149,9 @@ func (w *Watcher) explore() []string {
 
 func (w *Watcher) survey(now phase, found []string) *survey {
 	s := newSurvey(&w.reach, &w.memory.state, &w.memory.ledger, now)
-	s.isAlone = sync.OnceValue(w.isAlone)
+	s.atJoin = w.atJoin
 	w.memory.setState(s.run(w.workdirs, found))
 	return s
-}
-
-// isAlone reports whether no other process runs commands. The memory is locked, so nobody sees this one step out.
-func (w *Watcher) isAlone() bool {
-	alone := w.memory.leave()
-	if w.running > 0 {
-		w.memory.join()
-	}
-	return alone
 }
 
 func (w *Watcher) holdPlanted(found []string, rebaseIsLeft func() bool) (held []Held) {

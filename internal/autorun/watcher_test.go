@@ -122,13 +122,18 @@ func TestAnExemptionDoesNotCoverAnotherPaddocksCommands(t *testing.T) {
 	exempt := l.begin()
 	l.Run("ws", plantHook)
 	l.requireHeld(exempt.Check())
+	l.exempt = nil
+	l.command("true") // nor does it pass by way of one that came later
+	l.exempt = exempt.reach.exempt
 	l.requireHeld(append(plain.Check(), plain.End()...), ".git/hooks/pre-commit")
 
+	alike := l.begin()
 	l.Run("ws", plantHook)
-	l.requireHeld(exempt.Check())
+	l.requireHeld(append(exempt.Check(), alike.Check()...))
 	l.exempt = nil
-	l.command("true") // that one was written while no other paddock ran
-	l.requireHeld(exempt.End())
+	l.command("touch new") // that one was written while all had the exemption
+	l.requireHeld(append(exempt.End(), alike.End()...))
+	l.command("true")
 }
 
 func TestDamagedMemoryIsReplaced(t *testing.T) {

@@ -50,6 +50,8 @@ const lockRetry = 5 * time.Millisecond
 // ErrRunning means that an agent is still at work in the checkout.
 var ErrRunning = errors.New("its agent is still running")
 
+var errOccupied = errors.New("its agent has not ended yet, or another sandbox is open in its checkout")
+
 // folder is one checkout's folder.
 type folder string
 
@@ -167,8 +169,9 @@ func (f folder) change(ctx context.Context, do func(*record) error) error {
 	if err != nil {
 		return err
 	}
-	if lent, err := scratch.Locate(f.workspace(r)); err == nil && !AwaitVacant(ctx, lent.Path) {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w, or another sandbox is open in its checkout", ErrRunning))
+	// A sandbox that outstays the wait is the user's own, which cannot spoil work that has been collected.
+	if lent, err := scratch.Locate(f.workspace(r)); err == nil && !AwaitVacant(ctx, lent.Path) && (r.State == Running || ctx.Err() != nil) {
+		return cmp.Or(ctx.Err(), errOccupied)
 	}
 	return do(r)
 }
