@@ -193,7 +193,7 @@ func (l *Lease) compact(layers []int) (left []int) {
 		if lock != nil {
 			_ = lock.Close() // the pool's lock keeps anyone from starting to use it
 		}
-		if lock == nil || !beneathUnused || merge(l.pool, layerName(number), layerName(left[len(left)-1])) != nil {
+		if lock == nil || !beneathUnused || l.merge(layerName(number), layerName(left[len(left)-1])) != nil {
 			left = append(left, number)
 		}
 		beneathUnused = lock != nil
