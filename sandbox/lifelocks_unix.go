@@ -3,10 +3,7 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/paddock-run/paddock/internal/holder"
 )
@@ -24,10 +21,7 @@ func (s *Sandbox) takeLifeLocks(more ...string) (locks lifeLocks, err error) {
 		} else if err != nil {
 			continue
 		}
-		// Others lock it whole for an instant, to see who is there. A file system without locks stops no one.
-		holder.Await(holder.Linger, func() bool {
-			return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
-		})
+		holder.LockShared(int(file.Fd()))
 		locks = append(locks, file)
 	}
 	return locks, nil

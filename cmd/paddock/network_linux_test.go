@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/paddock-run/paddock/internal/testenv"
 	"github.com/paddock-run/paddock/policy"
@@ -87,26 +84,10 @@ for act in lambda: s.socket(type=s.SOCK_DGRAM), lambda: tcp.setsockopt(s.SOL_SOC
 	})
 }
 
-// reservePort returns a port that a server may listen on, and that the kernel picks for nobody else during the test.
-func reservePort(t *testing.T) string {
-	t.Helper()
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = unix.Close(socket) })
-	err = errors.Join(unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1), unix.Bind(socket, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	address, nameErr := unix.Getsockname(socket)
-	if err = errors.Join(err, nameErr); err != nil {
-		t.Fatal(err)
-	}
-	return strconv.Itoa(address.(*unix.SockaddrInet4).Port)
-}
-
 func TestPublishedPortsShowOutside(t *testing.T) {
 	onEach(t, tiers, func(t *testing.T, s site) {
 		testenv.Need(t, "python3")
-		port := reservePort(t)
+		port := strconv.Itoa(testenv.ReservePort(t))
 		s.bare("echo inside > page")
 		s.start(s.command("exec", "--publish", port, "python3 -m http.server -b 127.0.0.1 "+port))
 		s.await("the published server", func() bool {

@@ -40,7 +40,6 @@ func (p *presence) standIn() *os.File {
 	if err != nil {
 		return nil
 	}
-	// Others lock it whole for an instant, to see who is there.
-	Await(Linger, func() bool { return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) == nil })
+	LockShared(fd)
 	return os.NewFile(uintptr(fd), p.name)
 }

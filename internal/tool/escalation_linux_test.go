@@ -2,12 +2,10 @@ package tool_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/paddock-run/paddock/internal/testenv"
@@ -86,23 +84,6 @@ func TestOnlyAPersonsYesWidensOneCall(t *testing.T) {
 	b.want(b.bash("true", wider(policy.WorkspaceWrite))+asked.Reason, "(no output)")
 }
 
-// reservePort returns a port that can be listened on, and that the kernel gives to nobody else until the test ends.
-func reservePort(t *testing.T) int {
-	t.Helper()
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = syscall.Close(fd) })
-	shareErr := syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1)
-	bindErr := syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}})
-	address, err := syscall.Getsockname(fd)
-	if err := errors.Join(shareErr, bindErr, err); err != nil {
-		t.Fatal(err)
-	}
-	return address.(*syscall.SockaddrInet4).Port
-}
-
 func TestAWiderCallKeepsTheGuardsThatItCan(t *testing.T) {
 	hidden := filepath.Join(testenv.Dir(t), "hidden")
 	if err := os.WriteFile(hidden, []byte("seen"), 0o600); err != nil {
@@ -110,7 +91,7 @@ func TestAWiderCallKeepsTheGuardsThatItCan(t *testing.T) {
 	}
 	t.Setenv("SOME_TOKEN", "secret")
 	var s tool.Settings
-	s.Flags.Policy = policy.Policy{Mode: policy.ReadOnly, Hide: []string{hidden}, Network: policy.PrivateNetwork, Publish: []int{reservePort(t)}}
+	s.Flags.Policy = policy.Policy{Mode: policy.ReadOnly, Hide: []string{hidden}, Network: policy.PrivateNetwork, Publish: []int{testenv.ReservePort(t)}}
 	b := open(t, s)
 	asked := b.answer(tool.AllowedOnce)
 	command := "touch f && echo wrote$SOME_TOKEN; cat " + hidden
